@@ -1,9 +1,9 @@
 """Energy minimisation by dual decomposition of a grid into its rows and columns."""
 
-from .ascent import Ascent, MinimizeResult, Proposal, improving, minimize
+from .ascent import Ascent, Proposal, improving, minimize
 from .decomposition import Decomposition
-from .loop import StopReason
 from .profile import Profile
+from .result import MinimizeResult, StopReason
 from .rules import RULES, Tuning
 
 __all__ = [

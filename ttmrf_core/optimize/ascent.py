@@ -2,50 +2,27 @@
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ttmrf_core import checks
-from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.mrf import Model
 from ttmrf_core.streams import last
 
 from . import loop
 from .chains import Labels
 from .decomposition import Decomposition
-from .loop import StopReason
 from .oracle import MOVING_PARTS, aim, copy_oracle, evaluate
 from .profile import Profile, trace_profile
 from .ray import CALL, STATE
+from .result import MinimizeResult, StopReason
 from .rules import EXACT_TRIALS, RULES, Tuning
 
 MAX_BUDGET = 1_000_000
 GAMMA0, GAMMA1 = 1.4, 0.5  # the slides' values
 _POLISH_EVERY = 20  # oracle calls
 _RULE_INDEX = {name: index for index, name in enumerate(RULES)}
-
-
-@dataclass(frozen=True, eq=False)
-class MinimizeResult:
-    """bound ≤ the minimum ≤ energy. The arrays have one entry per oracle call; the first is at λ = 0."""
-
-    bound: float
-    energy: float
-    labels: Ints = field(repr=False)  # one per variable
-    stop: StopReason | None  # None while a run goes on
-    dual: Floats = field(repr=False)
-    step: Floats = field(repr=False)  # the step tried; an iteration takes its last
-    iteration: Ints = field(repr=False)
-
-    @property
-    def best_dual(self) -> Floats:
-        return np.maximum.accumulate(self.dual)
-
-    @property
-    def oracle_calls(self) -> int:
-        return len(self.dual)
 
 
 class Proposal(NamedTuple):
@@ -164,6 +141,7 @@ class Ascent:
             labels=self._labels.astype(np.int64).ravel(),
             stop=self.stop,
             dual=log["dual"],
+            primal=np.full(len(log), self._state["best_energy"][0]),
             step=log["step"],
             iteration=log["iteration"],
         )

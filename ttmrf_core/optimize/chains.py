@@ -3,7 +3,7 @@
 Chains are stored in blocks of 16, as [block, position, label, lane], and padded with zero costs.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.jit import kernel
 
-from .lanes import LANES, add, if_less, load, multiply, splat, store, store_labels
+from .lanes import LANES, add, aligned, if_less, load, multiply, splat, store, store_labels
 
 Labels = NDArray[np.uint8]
 
@@ -42,15 +42,6 @@ def to_lanes(values: Floats) -> Floats:
     padded = np.zeros((blocks * LANES, *values.shape[1:]))
     padded[: len(values)] = values
     return aligned(np.moveaxis(padded.reshape(blocks, LANES, *values.shape[1:]), 1, -1))
-
-
-def aligned(values: NDArray[Any]) -> NDArray[Any]:
-    """A contiguous copy that starts on a 64-byte boundary."""
-    room = np.empty(values.nbytes + 64, np.uint8)
-    start = -room.ctypes.data % 64
-    copy = room[start : start + values.nbytes].view(values.dtype).reshape(values.shape)
-    copy[...] = values
-    return copy
 
 
 @kernel

@@ -1,39 +1,47 @@
 """Vectors of 16 floats for kernels, so that 16 chains are solved in step.
 
 These are LLVM's own vector types, which it lowers to whatever the processor has. Nothing here names
-an instruction set. Offsets count elements of a contiguous array and are not checked.
+an instruction set. A vector has the precision of the array or number that it came from. Offsets
+count elements of a contiguous array and are not checked.
 """
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
+from numpy.typing import NDArray
 
 LANES = 16
-_FLOATS = ir.VectorType(ir.DoubleType(), LANES)
-_INDICES = ir.VectorType(ir.IntType(32), LANES)
+INDICES = ir.VectorType(ir.IntType(32), LANES)
 _BYTES = ir.VectorType(ir.IntType(8), LANES)
 
 
-class _Vector(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name=f"Float64x{LANES}")
+class Vector(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.element = element if element == types.float32 else types.float64
+        self.lowered = ir.VectorType(ir.FloatType() if element == types.float32 else ir.DoubleType(), LANES)
+        super().__init__(name=f"{self.element}x{LANES}")
 
 
-@register_model(_Vector)
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _Vector) -> None:
-        super().__init__(manager, kind, _FLOATS)
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        super().__init__(manager, kind, kind.lowered)
 
 
-_VECTOR = _Vector()
-_FLOAT_ARRAY = types.Array(types.float64, 1, "C")
-_BYTE_ARRAY = types.Array(types.uint8, 1, "C")
+def aligned(values: NDArray[Any]) -> NDArray[Any]:
+    """A contiguous copy that starts on a 64-byte boundary, so that no vector straddles two cache lines."""
+    room = np.empty(values.nbytes + 64, np.uint8)
+    start = -room.ctypes.data % 64
+    copy = room[start : start + values.nbytes].view(values.dtype).reshape(values.shape)
+    copy[...] = values
+    return copy
 
 
-def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
+def operation(signature: Any, emit: Callable[..., Any]) -> Any:
     """What numba wants of an intrinsic. `emit` gets the builder and the arguments, arrays as data pointers."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
@@ -53,50 +61,66 @@ def _at(builder: Any, data: Any, offset: Any, vector: Any) -> Any:
 
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
-    """`value` in every lane."""
+    """`value` in every lane: single precision if it is a float32, and double otherwise."""
+    vector = Vector(value)
 
     def emit(builder: Any, number: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_FLOATS, ir.Undefined), number, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.Constant(_INDICES, None))
+        first = builder.insert_element(ir.Constant(vector.lowered, ir.Undefined), number, ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.Constant(INDICES, None))
 
-    return _operation(_VECTOR(types.float64), emit)
+    return operation(vector(vector.element), emit)
 
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
-    def emit(builder: Any, data: Any, at: Any) -> Any:
-        return builder.load(_at(builder, data, at, _FLOATS), align=8)
+    vector = Vector(array.dtype)
 
-    return _operation(_VECTOR(_FLOAT_ARRAY, types.int64), emit)
+    def emit(builder: Any, data: Any, at: Any) -> Any:
+        return builder.load(_at(builder, data, at, vector.lowered), align=4)
+
+    return operation(vector(array, types.int64), emit)
 
 
 @intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def emit(builder: Any, data: Any, at: Any, values: Any) -> None:
-        builder.store(values, _at(builder, data, at, _FLOATS), align=8)
+        builder.store(values, _at(builder, data, at, values.type), align=4)
 
-    return _operation(types.none(_FLOAT_ARRAY, types.int64, _VECTOR), emit)
+    return operation(types.none(array, types.int64, Vector(array.dtype)), emit)
 
 
 @intrinsic
 def store_labels(_: Any, array: Any, offset: Any, vector: Any) -> Any:
-    """Store whole numbers below 256 as bytes."""
+    """Store whole numbers below 256 in an array of bytes."""
 
     def emit(builder: Any, data: Any, at: Any, values: Any) -> None:
-        labels = builder.trunc(builder.fptosi(values, _INDICES), _BYTES)
+        labels = builder.trunc(builder.fptosi(values, INDICES), _BYTES)
         builder.store(labels, _at(builder, data, at, _BYTES), align=1)
 
-    return _operation(types.none(_BYTE_ARRAY, types.int64, _VECTOR), emit)
+    return operation(types.none(array, types.int64, vector), emit)
 
 
 @intrinsic
 def add(_: Any, a: Any, b: Any) -> Any:
-    return _operation(_VECTOR(_VECTOR, _VECTOR), ir.IRBuilder.fadd)
+    return operation(a(a, a), ir.IRBuilder.fadd)
+
+
+@intrinsic
+def subtract(_: Any, a: Any, b: Any) -> Any:
+    return operation(a(a, a), ir.IRBuilder.fsub)
 
 
 @intrinsic
 def multiply(_: Any, a: Any, b: Any) -> Any:
-    return _operation(_VECTOR(_VECTOR, _VECTOR), ir.IRBuilder.fmul)
+    return operation(a(a, a), ir.IRBuilder.fmul)
+
+
+@intrinsic
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    def emit(builder: Any, first: Any, second: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", first, second), first, second)
+
+    return operation(a(a, a), emit)
 
 
 @intrinsic
@@ -106,4 +130,4 @@ def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     def emit(builder: Any, first: Any, second: Any, yes: Any, no: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", first, second), yes, no)
 
-    return _operation(_VECTOR(_VECTOR, _VECTOR, _VECTOR, _VECTOR), emit)
+    return operation(a(a, a, a, a), emit)

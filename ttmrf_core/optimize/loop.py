@@ -1,6 +1,5 @@
 """The compiled loop of subgradient ascent, which does all the counting."""
 
-from enum import Enum
 from typing import Any
 
 from ttmrf_core.arrays import Floats
@@ -12,13 +11,6 @@ from .rules import Tuning, apply_rule
 
 PAUSED, JAMMED, DIVERGED = range(3)
 _LONGEST_STEP = 1e6  # in units; beyond it λ swamps the energies
-
-
-class StopReason(Enum):
-    BUDGET = "the budget of oracle calls is spent"
-    OPTIMAL = "the bound meets the energy, so the labelling is optimal"
-    JAMMED = "jammed at a kink: no step along this subgradient gains anything"
-    DIVERGED = "diverged: the steps grow without limit"
 
 
 @kernel

@@ -13,8 +13,8 @@ import numpy as np
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.jit import kernel
 
-from .chains import Labels, Links, aligned, solve_chains
-from .lanes import LANES
+from .chains import Labels, Links, solve_chains
+from .lanes import LANES, aligned
 
 # g raises λ at the label that a pixel's row chose, and lowers it at the one that its column chose.
 DISPUTE = np.dtype(

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from ttmrf_core.views import uploads
 from ttmrf_core.views.catalog import PAGES
-from ttmrf_core.views.controls import Choice, Control, Text, Upload, quoted
-from ttmrf_core.views.settings import Settings
+from ttmrf_core.views.controls import quoted
+from ttmrf_core.views.settings import Query, Settings
 from ttmrf_core.views.view import Page, View
 
 from .panel import live_panel, write_link
+from .stock_controls import selector, stock_controls
 
 
 class Link(NamedTuple):
@@ -41,52 +41,21 @@ def show_page(name: str) -> None:
     with (heading := st.container(key="heading", horizontal=True, vertical_alignment="center")):
         st.title(page.title, anchor=False, width="content")
         titles = {view.name: view.title for view in page.views}
-        _selector("View", "view", titles, link.view.name, _change_view)
+        selector("View", "view", titles, link.view.name, _change_view)
     with heading if len(titles) == 1 else st.container(key="question", horizontal=True, vertical_alignment="center"):
         st.markdown(link.view.question, width="stretch")
-        _stock_controls(page, link)
+        stock_controls(link.key, link.settings, partial(_change_settings, page))
     live_panel(link.key, link.settings.to_query(), link.notes)
     _background(link.view)
-
-
-def _selector(label: str, key: str, options: dict[str, str], current: str, on_change: Callable[[], None]) -> None:
-    st.session_state[key] = current
-    st.segmented_control(
-        label,
-        options,
-        required=True,
-        format_func=options.__getitem__,
-        key=key,
-        on_change=on_change,
-        label_visibility="collapsed",
-    )
 
 
 def _change_view() -> None:
     st.query_params.from_dict({"view": st.session_state["view"]})
 
 
-def _stock_controls(page: Page, link: Link) -> None:
-    """The settings that need not follow a drag. They change the address, and the panel takes it from there."""
-    files = None
-    for name, control, value, _ in link.settings.entries():
-        key = f"{link.key}/{name}"
-        change = partial(_change_setting, page, name, key, control)
-        if isinstance(control, Choice):
-            _selector(control.label, key, dict(control.options), value, change)
-        elif isinstance(control, Text):
-            st.session_state[key] = value
-            st.text_input(control.label, max_chars=control.longest, key=key, on_change=change)
-        elif isinstance(control, Upload):
-            files = files or st.popover("Upload a model", type="primary")
-            files.file_uploader(control.label, key=key, on_change=change, max_upload_size=uploads.MAX_FILE_MB)
-
-
-def _change_setting(page: Page, name: str, key: str, control: Control) -> None:
-    link, value = read_link(page), st.session_state[key]
-    if isinstance(control, Upload):
-        value = uploads.store(value.name, value.getvalue()) if value else ""
-    write_link(link.key, link.settings.from_query(link.settings.to_query() | {name: value})[0].to_query())
+def _change_settings(page: Page, changes: Query) -> None:
+    link = read_link(page)
+    write_link(link.key, link.settings.from_query(link.settings.to_query() | changes)[0].to_query())
 
 
 def _background(view: View[Any]) -> None:

@@ -1,7 +1,7 @@
 """What a view declares, and what it yields."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from .charts import Chart
@@ -27,6 +27,7 @@ class Frame:
     reading: str  # one sentence of plain text, computed from the result
     formula: str  # LaTeX, with the current numbers
     progress: Progress | None = None
+    facts: Mapping[str, float | str] = field(default_factory=dict)  # results by name, for lectures and exercises
 
     def without_answer(self) -> Self:
         """For a class that is to predict first: no reading, no formula, and no trace tagged as the answer."""
@@ -56,6 +57,7 @@ class View(Generic[S]):
     source: str  # Markdown, with equation numbers
     code: Sequence[Callable[..., Any]]  # the functions whose source the page shows
     warm_up: Sequence[S] = ()  # quick settings that between them reach every kernel; if none, the defaults
+    snippet: Callable[[S], str] | None = None  # Python on the public API that sets `plotted` to numbers on screen
 
 
 class Page(NamedTuple):

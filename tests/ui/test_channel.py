@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import threading
+import time
 
 import numba
 import pytest
@@ -9,14 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.harness import ROOT
-from ttmrf_core.ui.channel import Channel
+from ttmrf_core.ui.channel import Channel, finished, prepare
 from ttmrf_core.ui.warmup import WARM_UP, WarmUp
 from ttmrf_core.ui.wire import Request
 
 
-def request(sliders="", **query):
+def request(sliders="", conceal=False, **query):
     query = {key: str(value) for key, value in query.items()}
-    return Request.parse(json.dumps({"id": 7, "view": "toy/toy", "query": query, "sliders": sliders}))
+    message = {"id": 7, "view": "toy/toy", "query": query, "sliders": sliders, "conceal": conceal}
+    return Request.parse(json.dumps(message))
 
 
 def ask(channel, wait=True, **query):
@@ -39,6 +41,24 @@ def test_long_work_streams_and_does_only_what_is_asked_for(install_toy):
 
     assert ask(Channel(), slices=2)["frame"] == replies[-1]["frame"]
     assert len(done) == 5
+
+
+def test_a_concealed_frame_is_revealed_without_more_work(install_toy):
+    done = []
+    install_toy(lambda settings, _: done.append(settings.rate))
+    hidden, shown = (ask(Channel(), conceal=conceal, rate=2)["frame"] for conceal in (True, False))
+    assert (hidden["reading"], len(hidden["charts"][0]["data"])) == ("", 1)
+    assert (shown["reading"], len(shown["charts"][0]["data"])) == ("2.0 at 1", 2)
+    assert done == [1, 2]
+
+
+def test_a_prepared_view_is_settled_at_the_first_request(install_toy):
+    view = install_toy()
+    settings = view.settings(slices=50)
+    prepare("toy/toy", settings)
+    while not finished((view, settings)):
+        time.sleep(0.01)
+    assert ask(Channel(), slices=50)["frame"]["reading"] == "1.0 at 50"
 
 
 def test_a_call_that_cannot_be_sliced_blocks_nobody(install_toy):

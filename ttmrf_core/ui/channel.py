@@ -7,13 +7,17 @@ never has more than one slice under way, and all channels share one small pool o
 import logging
 import os
 import threading
+import time
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
 from ttmrf_core import jit
+from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.settings import Settings
 from ttmrf_core.views.view import Frame, View
 
@@ -28,12 +32,26 @@ _POOL = ThreadPoolExecutor(max(2, min(os.cpu_count() or 2, 8)), "ttmrf frames")
 Job = tuple[View[Any], Settings]
 
 
-class Slice(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Slice:
     job: Job
-    frame: str | None
-    formula: str
-    final: bool
+    frame: Frame | None
     error: str = ""
+    _texts: dict[bool, str] = field(default_factory=dict)
+
+    @property
+    def final(self) -> bool:
+        return self.frame is None or self.frame.progress is None
+
+    @property
+    def size(self) -> int:
+        """Roughly in bytes: the frame's arrays, and its text in both forms."""
+        return 4 * len(self.text(conceal=False) or "")
+
+    def text(self, *, conceal: bool) -> str | None:
+        if self.frame and conceal not in self._texts:
+            self._texts[conceal] = encode_frame(self.frame.without_answer() if conceal else self.frame)
+        return self._texts.get(conceal)
 
 
 class Reply(NamedTuple):
@@ -42,8 +60,13 @@ class Reply(NamedTuple):
     settled: bool
 
 
-_finished: LRUCache[Job, Slice] = LRUCache(32_000_000, lambda piece: len(piece.frame or ""))
+_finished: LRUCache[Job, Slice] = LRUCache(96_000_000, lambda piece: piece.size)
 _finished_lock = threading.Lock()
+
+
+def finished(job: Job) -> Slice | None:
+    with _finished_lock:
+        return _finished.get(job)
 
 
 class Channel:
@@ -58,42 +81,41 @@ class Channel:
             if not (warm := WARM_UP.hurry(request.view)).done():
                 return warm
             job = request.view, request.settings
-            with _finished_lock:
-                known = _finished.get(job)
-            if known:
+            if known := finished(job):
                 self._pending = Future()
                 self._pending.set_result(known)
             else:
-                self._pending = _POOL.submit(self._advance, job)
+                self._pending = _POOL.submit(self.advance, job)
+                _AHEAD.give_way()
         return self._pending
 
     def reply(self, request: Request) -> Reply:
         if self._pending is None or not self._pending.done():
             return Reply(encode_reply(request, None, settled=False, waiting=self._waiting_for(request)), "", False)
         piece, self._pending = self._pending.result(), None
+        text = piece.text(conceal=request.conceal) if piece.job[0] is request.view else None
         if piece.job != (request.view, request.settings):
             # The control has moved on, but this is still the newest picture there is.
-            frame = piece.frame if piece.job[0] is request.view else None
-            return Reply(encode_reply(request, frame, settled=False), "", False)
-        return Reply(
-            encode_reply(request, piece.frame, settled=piece.final, error=piece.error), piece.formula, piece.final
-        )
+            return Reply(encode_reply(request, text, settled=False), "", False)
+        formula = piece.frame.formula if piece.frame and not request.conceal else ""
+        return Reply(encode_reply(request, text, settled=piece.final, error=piece.error), formula, piece.final)
 
-    def _advance(self, job: Job) -> Slice:
+    def advance(self, job: Job) -> Slice:
+        """Do one slice in the calling thread."""
         view, settings = job
         try:
             if job != self._job:
                 self._job, self._frames = job, view.frames(settings)
-            frame = next(self._frames)
-            piece = Slice(job, encode_frame(frame), frame.formula, final=frame.progress is None)
+            piece = Slice(job, next(self._frames))
+            piece.text(conceal=False)  # here, off the event loop, and where a failure becomes a note
         except ValueError as error:
-            piece = Slice(job, None, "", True, f"This cannot be shown: {error}")
+            piece = Slice(job, None, f"This cannot be shown: {error}")
         except Exception:
             _LOG.exception("The view %s failed on %s", view.name, settings)
-            piece = Slice(job, None, "", True, "This view failed on these settings. The server's log has the details.")
+            piece = Slice(job, None, "This view failed on these settings. The server's log has the details.")
         if piece.final:
             self._job, self._frames = None, iter(())
-            if piece.frame and len(piece.frame) <= _finished.maxsize:
+            if piece.frame and piece.size <= _finished.maxsize:
                 with _finished_lock:
                     _finished[job] = piece
         return piece
@@ -102,3 +124,60 @@ class Channel:
         if name := jit.compiling():
             return f"Waiting for numba to compile “{name}”. This happens once; the result is kept on disk."
         return "Computing…" if WARM_UP.hurry(request.view).done() else "Loading the compiled kernels…"
+
+
+class _Ahead:
+    """Computes frames that somebody will want soon, in one thread of its own, in the gaps between live requests."""
+
+    MOST_JOBS = 8  # waiting; the oldest gives way
+    MOST_SECONDS = 30.0  # of work on one job
+    QUIET_SECONDS = 0.1  # without a live request, before each slice
+
+    def __init__(self) -> None:
+        self._jobs: deque[Job] = deque(maxlen=self.MOST_JOBS)
+        self._lock = threading.Lock()
+        self._working = False
+        self._quiet_from = 0.0
+
+    def add(self, job: Job) -> None:
+        with self._lock:
+            if job not in self._jobs:
+                self._jobs.append(job)
+            if not self._working:
+                self._working = True
+                threading.Thread(target=self._work, name="ttmrf ahead", daemon=True).start()
+
+    def give_way(self) -> None:
+        self._quiet_from = time.monotonic() + self.QUIET_SECONDS
+
+    def _work(self) -> None:
+        while job := self._next():
+            WARM_UP.hurry(job[0]).result()
+            channel, spent = Channel(), 0.0
+            while spent < self.MOST_SECONDS and not finished(job):
+                while (wait := self._quiet_from - time.monotonic()) > 0:
+                    time.sleep(wait)
+                start = time.monotonic()
+                frame = channel.advance(job).frame
+                if frame is None or frame.progress is None:
+                    break
+                time.sleep(frame.progress.pause)
+                spent += time.monotonic() - start
+
+    def _next(self) -> Job | None:
+        with self._lock:
+            self._working = bool(self._jobs)
+            return self._jobs.popleft() if self._jobs else None
+
+
+_AHEAD = _Ahead()
+
+
+def prepare(view: str, settings: Settings) -> None:
+    """Compute the last frame of the view that `view` names in VIEWS, so that a panel later gets it at once.
+
+    Returns immediately. The work pauses while any panel is computing, and is given up after 30 s. Of the jobs
+    that wait, only the latest eight are kept.
+    """
+    if not finished(job := (VIEWS[view], settings)):
+        _AHEAD.add(job)

@@ -13,6 +13,7 @@ from ttmrf_core.views.controls import quoted
 from ttmrf_core.views.settings import Query, Settings
 from ttmrf_core.views.view import Page, View
 
+from . import projector
 from .panel import live_panel, write_link
 from .stock_controls import selector, stock_controls
 
@@ -26,7 +27,7 @@ class Link(NamedTuple):
 
 def read_link(page: Page) -> Link:
     """The view and the settings that the address bar names."""
-    query, views = st.query_params.to_dict(), {view.name: view for view in page.views}
+    query, views = projector.without_mode(st.query_params), {view.name: view for view in page.views}
     name = query.pop("view", page.views[0].name)
     view = views.get(name, page.views[0])
     settings, notes = view.settings.from_query(query)
@@ -50,7 +51,7 @@ def show_page(name: str) -> None:
 
 
 def _change_view() -> None:
-    st.query_params.from_dict({"view": st.session_state["view"]})
+    projector.write_address({"view": st.session_state["view"]})
 
 
 def _change_settings(page: Page, changes: Query) -> None:

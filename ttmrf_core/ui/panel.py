@@ -9,8 +9,10 @@ import contextlib
 import json
 import secrets
 import threading
+from collections.abc import Callable, Collection
 from concurrent.futures import wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -18,6 +20,7 @@ import streamlit as st
 from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.settings import Query
 
+from . import projector
 from .assets import ADDRESS, STATIC
 from .channel import PATIENCE, Channel, Reply
 from .wire import Request
@@ -39,6 +42,11 @@ class _Visit:
     view: str
     query: Query
     notes: list[str]
+    formula: bool
+    shown: list[str] | None
+    conceal: bool
+    on_commit: Callable[[Query], None]
+    below: list[str]
     token: str = field(default_factory=lambda: secrets.token_hex(8))
     channel: Channel = field(default_factory=Channel)
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -51,36 +59,64 @@ class _Visit:
             return channel.reply(request)
 
 
-def live_panel(view: str, query: Query, notes: list[str], *, formula: bool = True) -> None:
-    """Show the view that `view` names in VIEWS, with valid settings and any notes on how they were read."""
-    _fragment(_Visit(view, query, notes), formula)
+def live_panel(
+    view: str,
+    query: Query,
+    notes: list[str],
+    *,
+    formula: bool = True,
+    shown: Collection[str] | None = None,
+    conceal: bool = False,
+    on_commit: Callable[[Query], None] | None = None,
+    below: Collection[str] = (),
+) -> None:
+    """Show the view that `view` names in VIEWS, with valid settings and any notes on how they were read.
+
+    The panel is as wide as its container and ends at the bottom of the window, whatever stands above or beside it.
+    It stays mounted from run to run while its view and its place on the page stay the same.
+
+    Args:
+        formula: Whether the formula follows the panel.
+        shown: The keys of the sliders to show, all in sight; a group's field name stands for its members. With None,
+            all are shown, some under "More". A click on a chart moves only a slider that is shown.
+        conceal: Hold back the reading, the formula and the traces tagged as the answer; they are not sent to the
+            browser. A later run without it reveals them from the frame already computed.
+        on_commit: Gets the whole query when the hand comes to rest, and the address is left alone. It runs inside the
+            panel's fragment, and may get the same query again. Pass that query on the next full run to keep the move.
+        below: The keys of containers under the panel that must fit into the window too. "formula" is the formula's.
+    """
+    commit = on_commit or partial(write_link, view)
+    _fragment(_Visit(view, query, notes, formula, None if shown is None else list(shown), conceal, commit, list(below)))
 
 
 def write_link(view: str, query: Query) -> None:
     """Put a view and its settings into the address bar, as one step of the browser's history."""
-    st.query_params.from_dict({"view": VIEWS[view].name, **query})
+    projector.write_address({"view": VIEWS[view].name, **query})
 
 
 @st.fragment
-def _fragment(visit: _Visit, formula: bool) -> None:
+def _fragment(visit: _Visit) -> None:
     view, key = VIEWS[visit.view], f"panel-{visit.view.replace('/', '-')}"
     request, commit, wants_frame = _latest(visit, st.session_state.get(key, {}).get("message"))
     link = commit.settings.to_query() if commit else visit.query
     if commit:
-        write_link(visit.view, link)
+        visit.on_commit(link)
     reply = visit.answer(request)
     data = {
         "visit": visit.token,
         "view": visit.view,
         "link": link,
         "notes": visit.notes,
+        "shown": visit.shown,
+        "conceal": visit.conceal,
+        "below": visit.below,
         "arrangement": view.arrangement._asdict(),
         "reply": reply.text if wants_frame else None,
         "formulaSettled": reply.settled,
     }
     # As bytes: Streamlit would import pandas to search a dictionary for tables, and delay the first chart.
     _component(key=key, data=json.dumps(data).encode(), on_message_change=lambda: None)
-    if formula:
+    if visit.formula and not visit.conceal:
         with st.container(key="formula"):
             st.latex(reply.formula or r"\cdots")
 
@@ -90,7 +126,8 @@ def _latest(visit: _Visit, message: Any) -> tuple[Request, Request | None, bool]
     match message:
         case {"visit": visit.token, "request": str(asked), "commit": str() | None as committed}:
             with contextlib.suppress(ValueError):  # No panel sends such a message; answer as if there were none.
-                request = Request.parse(asked)
+                request = replace(Request.parse(asked), conceal=visit.conceal)
                 return request, Request.parse(committed) if committed else None, request.id != 0
     view = VIEWS[visit.view]
-    return Request(0, view, *view.settings.from_query(visit.query)), None, True
+    settings, notes = view.settings.from_query(visit.query)
+    return Request(0, view, settings, notes, conceal=visit.conceal), None, True

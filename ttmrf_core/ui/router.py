@@ -6,6 +6,7 @@ import streamlit as st
 
 from ttmrf_core.views.catalog import HOME, TOPICS
 
+from . import projector
 from .assets import STATIC
 
 
@@ -18,4 +19,5 @@ def run(root: Path) -> None:
     ]
     current = st.navigation(pages, position="top")
     st.html(STATIC / "page.css")
+    projector.switch()
     current.run()

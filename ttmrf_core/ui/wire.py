@@ -27,6 +27,7 @@ class Request:
     settings: Settings
     notes: list[str]  # on values that fell back to their defaults
     sliders: str = ""  # the digest of the sliders that the panel already has
+    conceal: bool = False  # leave out what a class is to predict
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -44,7 +45,7 @@ class Request:
                 if not all(isinstance(value, str) for value in query.values()):
                     raise ValueError("the values in a request's query must be text, as in a link")
                 settings, notes = VIEWS[name].settings.from_query(query)
-                return cls(number, VIEWS[name], settings, notes, digest)
+                return cls(number, VIEWS[name], settings, notes, digest, message.get("conceal") is True)
         raise ValueError("a request needs a whole number id, a view, a query and a sliders digest")
 
 

@@ -3,6 +3,7 @@
 
 import { Chart } from "./chart.js";
 import { element, setText } from "./dom.js";
+import { Fit } from "./fit.js";
 import { Lanes } from "./lanes.js";
 import { Sliders } from "./sliders.js";
 import { Status } from "./status.js";
@@ -32,7 +33,7 @@ class Panel {
   #status = new Status();
   #sliders = new Sliders({ onMove: (key, value) => this.#move(key, value), onGrab: () => (this.#grabbed = true) });
   #charts = new Map();
-  #above = new ResizeObserver(() => this.#fitWindow());
+  #fit = new Fit(this.#node);
   #listeners = new AbortController();
   #lanes;
   #component;
@@ -42,6 +43,8 @@ class Panel {
   #query = {}; // replaced, never changed, so that a reply can tell whether it is still current
   #linkNotes = [];
   #digest = "";
+  #shown = null;
+  #conceal = false;
   #settled = false;
   #formulaDue = false;
   #formulaAsked = false; // again, for these settings
@@ -57,10 +60,6 @@ class Panel {
     this.view = view;
     this.#node.append(...this.#sliders.nodes, this.#notes, this.#grid(arrangement), this.#status.node, this.#reading);
     parent.append(this.#node);
-    for (const part of document.querySelectorAll("h1, .st-key-heading, .st-key-question, [data-testid=stColumn]")) {
-      this.#above.observe(part);
-    }
-    this.#fitWindow();
     this.#node.dataset.lane = "fragment";
     this.#lanes = new Lanes({
       onReply: (reply, query) => this.#take(reply, query),
@@ -76,7 +75,11 @@ class Panel {
     }
   }
 
-  update(component, { visit, link, notes, reply, formulaSettled }) {
+  update(component, { visit, link, notes, reply, formulaSettled, shown, conceal, below }) {
+    this.#fit.watch(below);
+    if (!same([shown, conceal], [this.#shown, this.#conceal])) {
+      [this.#shown, this.#conceal, this.#digest, this.#settled] = [shown, conceal, "", false];
+    }
     const [newVisit, newLink] = [visit !== this.#visit, !same(link, this.#link)];
     [this.#component, this.#visit, this.#link, this.#formulaDue] = [component, visit, link, !formulaSettled];
     if (newVisit) {
@@ -105,7 +108,7 @@ class Panel {
     this.#listeners.abort();
     clearTimeout(this.#restTimer);
     clearTimeout(this.#pauseTimer);
-    this.#above.disconnect();
+    this.#fit.stop();
     cancelAnimationFrame(this.#paintRequest);
     for (const chart of this.#charts.values()) chart.destroy();
     this.#node.remove();
@@ -124,14 +127,8 @@ class Panel {
     return grid;
   }
 
-  /** End at the bottom of the window, however much stands above. */
-  #fitWindow() {
-    const scrolled = this.#node.closest("[data-testid=stMain]")?.scrollTop ?? 0;
-    this.#node.style.setProperty("--above-panel", `${Math.round(this.#node.getBoundingClientRect().top + scrolled)}px`);
-  }
-
   #request() {
-    return { view: this.view, query: this.#query, sliders: this.#digest };
+    return { view: this.view, query: this.#query, sliders: this.#digest, conceal: this.#conceal };
   }
 
   #ask() {
@@ -163,7 +160,7 @@ class Panel {
   #take(reply, query) {
     const current = query === this.#query;
     this.#settled = current && reply.settled;
-    if (reply.sliders) this.#sliders.rebuild(reply.sliders);
+    if (reply.sliders) this.#sliders.rebuild(reply.sliders, this.#shown);
     this.#digest = reply.digest;
     if (current) this.#sliders.show(reply.thumbs);
     if (this.#settled && !this.#moving) this.#query = reply.query;

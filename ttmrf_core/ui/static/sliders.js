@@ -123,8 +123,13 @@ export class Sliders {
     this.nodes = [this.#inSight, this.#rest];
   }
 
-  /** A slider whose description has not changed keeps its element, and so its focus and its drag. */
-  rebuild(specs) {
+  /**
+   * A slider whose description has not changed keeps its element, and so its focus and its drag.
+   * `shown` lists keys and groups, or is null for all.
+   */
+  rebuild(all, shown) {
+    const listed = ({ key }) => shown.includes(key) || shown.includes(key.split(".")[0]);
+    const specs = shown ? all.filter(listed).map((spec) => ({ ...spec, more: false })) : all;
     const kept = (spec) => (this.#sliders.get(spec.key)?.matches(spec) ? this.#sliders.get(spec.key) : null);
     this.#sliders = new Map(specs.map((spec) => [spec.key, kept(spec) ?? new Slider(spec, this.#handlers)]));
     const nodes = (more) => specs.filter((spec) => spec.more === more).map((spec) => this.#sliders.get(spec.key).node);
@@ -134,11 +139,11 @@ export class Sliders {
   }
 
   show(thumbs) {
-    for (const [key, thumb] of Object.entries(thumbs)) this.#sliders.get(key).show(thumb);
+    for (const [key, thumb] of Object.entries(thumbs)) this.#sliders.get(key)?.show(thumb);
   }
 
   moveNear(key, target) {
-    this.#sliders.get(key).moveNear(target);
+    this.#sliders.get(key)?.moveNear(target);
   }
 }
 

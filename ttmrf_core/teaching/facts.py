@@ -1,0 +1,94 @@
+"""A view at given settings, the facts that it computes, and claims about them."""
+
+import operator
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from cachetools import LRUCache, cached
+
+from ttmrf_core.views.catalog import VIEWS
+from ttmrf_core.views.settings import Settings
+
+from .fields import Place, unknown
+
+Facts = Mapping[str, float | str]
+ORDERS: dict[str, Callable[[Any, Any], bool]] = {
+    "below": operator.lt,
+    "at_most": operator.le,
+    "above": operator.gt,
+    "at_least": operator.ge,
+}
+
+
+class Run(NamedTuple):
+    view: str  # its key in VIEWS
+    settings: Settings
+
+
+@cached(LRUCache(4096), condition=threading.Condition())
+def facts_of(run: Run) -> Facts:
+    """Run the view to its last frame."""
+    for frame in VIEWS[run.view].frames(run.settings):
+        if frame.progress:
+            time.sleep(frame.progress.pause)
+    return frame.facts
+
+
+class Fact(NamedTuple):
+    """A fact as a file names it. Only the run can tell whether it exists."""
+
+    run: Run
+    name: str
+    place: Place
+
+    def value(self) -> float | str:
+        try:
+            facts = facts_of(self.run)
+        except ValueError as error:
+            raise self.place.error(f"the view cannot run on these settings: {error}") from None
+        if self.name not in facts:
+            raise self.place.error(unknown("fact", self.name, facts))
+        return facts[self.name]
+
+    def number(self) -> float:
+        value = self.value()
+        if isinstance(value, str):
+            raise self.place.error(f"the fact “{self.name}” is the text “{value}”, and a number is needed here")
+        return float(value)
+
+
+Quantity = Fact | float
+
+
+def number_of(quantity: Quantity) -> float:
+    return quantity.number() if isinstance(quantity, Fact) else quantity
+
+
+class Check(NamedTuple):
+    """`fact` stands in `relation` to `times` * `other` + `plus`."""
+
+    fact: Fact
+    relation: str  # a key of ORDERS, "equals", or "is" for text
+    other: Quantity | str
+    times: float = 1.0
+    plus: float = 0.0
+    within: float = 0.0
+
+    def confirm(self) -> None:
+        """Raise a LectureError unless the run bears it out."""
+        found: float | str
+        wanted: float | str
+        if isinstance(self.other, str):
+            found, wanted = self.fact.value(), self.other
+            holds = found == wanted
+        else:
+            found, wanted = self.fact.number(), self.times * number_of(self.other) + self.plus
+            if self.relation == "equals":
+                holds = found == wanted or abs(found - wanted) <= self.within
+            else:
+                holds = ORDERS[self.relation](found, wanted)
+        if not holds:
+            relation = self.relation.replace("_", " ") + " " if self.relation in ORDERS else ""
+            raise self.fact.place.error(f"“{self.fact.name}” is {found}, not {relation}{wanted}")

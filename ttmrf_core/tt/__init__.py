@@ -4,7 +4,7 @@ from .ground_state import DmrgResult, dmrg
 from .marginal import JointMarginal, Marginals, joint_marginal, marginals
 from .partition import PartitionResult, certify, partition_function
 from .printed import PrintedResult, printed_partition_function
-from .ranks import Spectra, energy_spectra, probability_spectra
+from .ranks import Spectra, cut_spectra, energy_spectra, probability_spectra
 from .tensors import ConstructedRanks, constructed_ranks, energy_tensor, probability_tensor, summed_potentials
 from .train import TensorTrain, TTMatrix
 
@@ -20,6 +20,7 @@ __all__ = [
     "TensorTrain",
     "certify",
     "constructed_ranks",
+    "cut_spectra",
     "dmrg",
     "energy_spectra",
     "energy_tensor",

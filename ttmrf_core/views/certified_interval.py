@@ -12,11 +12,21 @@ from . import charts, ising
 from .charts import Axis, Chart
 from .common import SEED, TENSOR_TRAIN_PAPER, side_slider, temperature_slider, tolerance_slider
 from .controls import Choice
-from .log_z_charts import error_axis, interval_chart, interval_formula, on_error_axis, true_error, width_text
+from .log_z_charts import (
+    error_axis,
+    interval_chart,
+    interval_facts,
+    interval_formula,
+    on_error_axis,
+    posed_interval,
+    true_error,
+    width_text,
+)
 from .numbers import fixed, plain
 from .pacing import paced
 from .palette import PRODUCT_BOUND, TIGHT_BOUND, TRUE_ERROR
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _CURVE = [float(f"1e-{power}") for power in range(1, 13)]
@@ -30,15 +40,23 @@ class CertifiedInterval(Settings):
     seed: int = setting(SEED)
     couplings: str = setting(Choice("Couplings", {"equal": "Equal couplings", "random": "Random couplings"}))
 
+    @property
+    def grid(self) -> ising.Grid:
+        return ising.Grid(self.side, self.temperature, self.seed, 1.0 if self.couplings == "random" else None)
+
 
 def frames(s: CertifiedInterval) -> Iterator[Frame]:
-    grid = ising.Grid(s.side, s.temperature, s.seed, 1.0 if s.couplings == "random" else None)
+    grid = s.grid
     tolerances = list(dict.fromkeys([s.tolerance, *_CURVE]))
     for results, done in paced(_estimates(grid, tolerances)):
         exact, here = ising.exact_log_z(grid), results[s.tolerance]
         progress = None if done else Progress((len(results) - 1) / len(tolerances), "Sweeping at each tolerance")
         drawn = [interval_chart(here, exact), _errors(s, results, exact)]
-        yield Frame(drawn, _reading(here, exact), interval_formula(here), progress)
+        error = true_error(here.log_z, exact)
+        slack = here.half_width / error if here.certified else math.inf
+        facts = interval_facts(here) | {"exact": exact, "error": error, "half_width_over_error": slack}
+        posed = [posed_interval(drawn[0], here.log_z, exact)]
+        yield Frame(drawn, _reading(here, exact), interval_formula(here), progress, facts, posed)
 
 
 def _estimates(grid: ising.Grid, tolerances: list[float]) -> Iterator[dict[float, tt.PartitionResult]]:
@@ -88,6 +106,25 @@ def _reading(result: tt.PartitionResult, exact: float) -> str:
     )
 
 
+def snippet(s: CertifiedInterval) -> str:
+    body = """
+        model = mrf.ising_grid(side, temperature, seed, spread)
+        exact = inference.transfer_matrix(model)
+        result = tt.partition_function(model, tolerance)
+        print(result.lower, "<= log Z <=", result.upper, "and the exact value is", exact)
+
+        results = [tt.partition_function(model, each) for each in tolerances]
+        errors = [max(abs(each.log_z - exact), np.spacing(abs(exact))) for each in results]
+
+        plotted = {  # The chart draws an infinite error at 1e4.
+            "tolerance": tolerances,
+            "true error in log Z": np.clip(errors, 3e-16, 1e4),
+            "two-sweep bound": np.clip([each.half_width for each in results], 3e-16, 1e4),
+        }
+    """
+    return program(body, **s.grid._asdict(), tolerance=s.tolerance, tolerances=sorted({s.tolerance, *_CURVE}))
+
+
 VIEW = View(
     name="interval",
     title="Interval",
@@ -123,4 +160,5 @@ VIEW = View(
         CertifiedInterval(),
         CertifiedInterval(temperature=0.2, side=8, couplings="random"),
     ),
+    snippet=snippet,
 )

@@ -17,11 +17,11 @@ from .numbers import counted, fixed, latex
 from .palette import EXACT, MESSAGE_PASSING, PHASES
 from .recovery import Recovery, db
 from .settings import setting
+from .snippets import program
 from .view import Arrangement, Frame, View
 
 _RHOS = np.concatenate([[0.005, 0.01], np.linspace(0.02, 0.8, 40)])
 _TO_SETTLE, _STAIRS, _RUN, _N = 2000, 400, 100, 2**13
-_SETTLED_DB = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,28 @@ def frames(s: Cliff) -> Iterator[Frame]:
         r"\min_\alpha\, \rho (1 + \alpha^2) + 2 (1 - \rho) \big[(1 + \alpha^2) \Phi(-\alpha) - \alpha \phi(\alpha)\big]"
         rf" = {latex(amp.donoho_tanner(s.rho).delta)}"
     )
-    yield Frame([_diagram(s), cobweb], _reading(s, prediction), formula)
+    diagram = _diagram(s)
+    posed = [
+        replace(diagram, title="Your setting: click to move", traces=diagram.traces[-1:]),
+        replace(cobweb, title="AMP's map", traces=traces[:2]),
+    ]
+    yield Frame([diagram, cobweb], _reading(s, prediction), formula, None, _facts(s, prediction, run), posed)
+
+
+def _facts(s: Cliff, prediction: amp.Prediction, run: amp.Simulation) -> dict[str, float | str]:
+    """The thresholds are 0 where there is no cliff. They and the phase belong to the posterior mean."""
+    pair = amp.phase_thresholds(s.rho, s.snr_db)
+    optimal, threshold = pair or (0.0, 0.0)
+    phase = "easy" if s.delta > threshold else "hard" if s.delta > optimal else "impossible"
+    return {
+        "predicted_db": db(prediction.mse)[-1],
+        "run_db": db(run.mse)[-1],
+        "iterations": recovery.iterations_to_settle(db(prediction.mse)),
+        "phase": phase if pair else "no cliff",
+        "amp_threshold": threshold,
+        "optimal_threshold": optimal,
+        "l1_threshold": amp.donoho_tanner(s.rho).delta,
+    }
 
 
 @lru_cache(512)
@@ -61,6 +82,8 @@ def _diagram(s: Cliff) -> Chart:
     names = []
     if edge > 0.1:
         names += [(edge / 3, 0.9, "easy"), (rho[middle], optimal[middle] / 3, "impossible")]
+        widest = (threshold - optimal).argmax()
+        names.append((rho[widest], (threshold + optimal)[widest] / 2, "hard"))
     if edge < 0.65:
         names.append(((edge + 0.8) / 2, 0.2, "no cliff at this SNR"))
     across, up, texts = zip(*names, strict=True)
@@ -79,7 +102,7 @@ def _diagram(s: Cliff) -> Chart:
 
 def _reading(s: Cliff, prediction: amp.Prediction) -> str:
     curve, pair = db(prediction.mse), amp.phase_thresholds(s.rho, s.snr_db)
-    steps = int(np.argmax(np.abs(curve - curve[-1]) < _SETTLED_DB)) + 1
+    steps = recovery.iterations_to_settle(curve)
     outcome = prediction.reason or f"settles at {fixed(curve[-1], 1)} dB after {counted(steps, 'iteration')}"
     if s.denoiser == "soft":
         line = amp.donoho_tanner(s.rho).delta
@@ -95,6 +118,28 @@ def _reading(s: Cliff, prediction: amp.Prediction) -> str:
             "the best estimator reaches the lower crossing."
         )
     return f"Impossible: AMP {outcome}, and below δ = {pair.optimal:.3f} no estimator does better."
+
+
+def snippet(s: Cliff) -> str:
+    body = """
+        setting = dict(delta=delta, rho=rho, snr_db=snr_db, denoiser=denoiser)
+        now, later = amp.scalar_map("amp", **setting)
+        run = amp.simulate("amp", n, iterations=iterations, **setting)
+        print("predicted error:", 10 * np.log10(amp.state_evolution("amp", iterations=2000, **setting).mse[-1]), "dB")
+
+        rhos = [0.005, 0.01, *np.linspace(0.02, 0.8, 40)]
+        cliffs = [pair for share in rhos if (pair := amp.phase_thresholds(share, snr_db))]
+
+        plotted = {
+            "the map: error now, in dB": 10 * np.log10(now),
+            "the map: error one iteration later, in dB": 10 * np.log10(later),
+            "the run's error in dB from iteration 1": 10 * np.log10(run.mse),
+            "the Donoho-Tanner line at each rho": [amp.donoho_tanner(share).delta for share in rhos],
+        }
+        if cliffs:
+            plotted["AMP's threshold at each rho that has one"] = [pair.amp for pair in cliffs]
+    """
+    return program(body, **s.signal, denoiser=s.denoiser, n=_N, iterations=_RUN)
 
 
 VIEW = View(
@@ -124,4 +169,5 @@ VIEW = View(
     },
     source=f"{recovery.SLIDES}, the slide on AMP's merits. The line: Donoho, Maleki and Montanari, PNAS 2009.",
     code=(amp.phase_thresholds, amp.donoho_tanner, evolution.amp_recursion),
+    snippet=snippet,
 )

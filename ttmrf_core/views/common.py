@@ -3,8 +3,10 @@
 from functools import cache
 
 from .controls import Slider
+from .palette import INK, Style
 
 SEED = Slider("Random seed", "", 0, 99, default=0, more=True)
+MINUS = Style("negative", INK, marker="line-ew")  # drawn hollow over a heat map, whose sign is otherwise a colour
 
 TENSOR_TRAIN_PAPER = (
     "A. Novikov, A. Rodomanov, A. Osokin and D. Vetrov, *Putting MRFs on a Tensor Train*, ICML 2014. "

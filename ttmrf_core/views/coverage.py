@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -20,6 +20,7 @@ from .numbers import plain, round_up
 from .pacing import paced
 from .palette import EXACT, MISS, RIVALS, TIGHT_BOUND, Style
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _CHAINS, _STANDARD_ERRORS = 30, 1.96
@@ -47,7 +48,9 @@ def frames(s: Coverage) -> Iterator[Frame]:
             rf"\log \bar w \pm {_STANDARD_ERRORS}\, \frac{{\operatorname{{sd}}(w)}}{{\bar w \sqrt{{{_CHAINS}}}}}"
         )
         progress = None if done else Progress(len(sampled) / s.models, "Drawing models")
-        yield Frame(drawn, _reading(ours, sampled), formula, progress)
+        posed = [replace(chart, title=f"{chart.title.partition(':')[0]}: how many miss?") for chart in drawn]
+        facts = _facts("train", ours) | _facts("sampler", sampled) | {"models": len(ours)} if done else {}
+        yield Frame(drawn, _reading(ours, sampled), formula, progress, facts, posed)
 
 
 def _bars(s: Coverage) -> Iterator[tuple[list[Bar], list[Bar]]]:
@@ -73,6 +76,18 @@ def _misses(bars: list[Bar]) -> np.ndarray:
     return np.array([lower > 0 or upper < 0 for lower, _, upper in bars], bool)
 
 
+def _typical_width(bars: list[Bar]) -> float:
+    return float(np.median([(upper - lower) / 2 for lower, _, upper in bars]))
+
+
+def _facts(name: str, bars: list[Bar]) -> dict[str, float]:
+    return {
+        f"{name}_misses": int(_misses(bars).sum()),
+        f"{name}_too_low": sum(int(upper < 0) for _, _, upper in bars),
+        f"{name}_half_width": _typical_width(bars),
+    }
+
+
 def _chart(name: str, title: str, s: Coverage, bars: list[Bar], style: Style) -> Chart:
     ends, missed = np.array(bars).reshape(-1, 3), _misses(bars)
     reach = round_up(1.05 * np.abs(ends[np.isfinite(ends)]).max(initial=1e-15))
@@ -91,13 +106,41 @@ def _chart(name: str, title: str, s: Coverage, bars: list[Bar], style: Style) ->
 def _reading(ours: list[Bar], sampled: list[Bar]) -> str:
     if not ours:
         return "Drawing the first model."
-    widths = [float(np.median([(upper - lower) / 2 for lower, _, upper in bars])) for bars in (ours, sampled)]
+    widths = [_typical_width(bars) for bars in (ours, sampled)]
     open_ended = sum(lower == -math.inf for lower, _, _ in ours)
     typical = f"{open_ended} have no lower end" if open_ended else f"typically {width_text(widths[0])}"
     return (
         f"Of {len(ours)} guaranteed intervals ({typical}), {_misses(ours).sum()} miss; of the sampler's bars "
         f"(typically {width_text(widths[1])}), {_misses(sampled).sum()} do, "
         f"where 95% would mean about {plain(len(ours) / 20, 2)}."
+    )
+
+
+def snippet(s: Coverage) -> str:
+    body = """
+        errors = {}
+        for seed in range(models):
+            model = mrf.ising_grid(side, temperature, seed, spread)
+            exact = inference.transfer_matrix(model)
+            train = tt.partition_function(model, tolerance)
+            sampled = inference.annealed_importance_sampling(model, steps, chains, seed=seed)
+            for name, estimate, holds in [
+                ("the train's interval", train.log_z, train.lower <= exact <= train.upper),
+                ("the sampler's bar", sampled.log_z, abs(sampled.log_z - exact) <= 1.96 * sampled.standard_error),
+            ]:
+                errors.setdefault(f"error where {name} {'holds' if holds else 'misses'}", []).append(estimate - exact)
+
+        plotted = errors
+    """
+    return program(
+        body,
+        models=s.models,
+        side=s.side,
+        temperature=s.temperature,
+        spread=s.spread or None,
+        tolerance=s.tolerance,
+        steps=s.steps,
+        chains=_CHAINS,
     )
 
 
@@ -124,4 +167,5 @@ VIEW = View(
     source=f"{TENSOR_TRAIN_PAPER}: Theorem 2. The sampler is that of R. Neal, *Annealed importance sampling*, 2001.",
     code=(interval.error_bound, inference.annealed_importance_sampling),
     warm_up=(Coverage(models=1, side=3), Coverage(models=1, side=8, temperature=0.2, spread=1.0)),
+    snippet=snippet,
 )

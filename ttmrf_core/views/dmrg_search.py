@@ -1,12 +1,13 @@
 """Partition function: minimising the energy by DMRG, against the exact minimum."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
 from ttmrf_core import inference, mrf, tt
+from ttmrf_core.arrays import Ints
 from ttmrf_core.tt import ground_state
 
 from . import charts, ising
@@ -17,6 +18,7 @@ from .numbers import counted, fixed, plain
 from .pacing import paced
 from .palette import DISPUTED, EXACT, GRID, INK, RIVALS
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _COLOURS = [GRID, INK, DISPUTED]
@@ -37,26 +39,31 @@ def frames(s: DmrgSearch) -> Iterator[Frame]:
     steps = s.sweeps * (s.side**2 - 1)
     for result, done in paced(ground_state.dmrg_steps(best.model, s.rank, s.sweeps, s.start)):
         wrong = result.labels != best.labels
-        maps = {
-            "found": ("DMRG's labelling", np.where(wrong, 2, result.labels)),
-            "exact": ("The exact minimiser", best.labels),
-        }
-        drawn = [
-            charts.image_chart(name, title, charts.answer(charts.image(labels.reshape(s.side, -1), _COLOURS)))
-            for name, (title, labels) in maps.items()
-        ]
+        found = _map(s, "found", "DMRG's labelling", np.where(wrong, 2, result.labels))
+        drawn = [_descent(s, result, best.min_energy), found, _map(s, "exact", "The exact minimiser", best.labels)]
         formula = (
             rf"\min_x E(x) = {best.min_energy:.2f} \le \min_{{r(\psi) \le {s.rank}}} "
             r"\frac{\psi^\top \operatorname{diag}(E)\, \psi}{\psi^\top \psi}"
         )
         reading = _reading(s, result.energy, best.min_energy, int(wrong.sum())) if done else "DMRG is still sweeping."
         progress = None if done else Progress(len(result.expected) / steps, "Sweeping")
-        yield Frame(
-            [_descent(s, result, best.min_energy), *drawn],
-            reading,
-            formula,
-            progress,
-        )
+        facts = {
+            "energy": result.energy,
+            "minimum": best.min_energy,
+            "excess": result.energy - best.min_energy,
+            "wrong_spins": int(wrong.sum()),
+        }
+        posed = _map(s, found.name, found.title, np.zeros_like(best.labels))
+        yield Frame(drawn, reading, formula, progress, facts, [posed])
+
+
+def _map(s: DmrgSearch, name: str, title: str, shades: Ints) -> Chart:
+    """A shade is a label, or 2 for a wrong one."""
+    chart = charts.image_chart(name, title, charts.image(shades.reshape(s.side, -1), _COLOURS))
+    rows, columns = np.nonzero(shades.reshape(s.side, -1) == 2)
+    return replace(
+        chart, traces=[*chart.traces, charts.markers(columns, rows, EXACT._replace(name="wrong", marker="x"))]
+    )
 
 
 def _reading(s: DmrgSearch, energy: float, least: float, wrong: int) -> str:
@@ -64,7 +71,7 @@ def _reading(s: DmrgSearch, energy: float, least: float, wrong: int) -> str:
         return f"At rank {s.rank}, DMRG finds the exact minimum, {fixed(least, 2)}."
     return (
         f"At rank {s.rank}, DMRG stops at energy {fixed(energy, 2)}, {(energy - least) / abs(least):.1%} above the "
-        f"minimum {fixed(least, 2)}, with {counted(wrong, 'spin')} wrong (orange)."
+        f"minimum {fixed(least, 2)}, with {counted(wrong, 'spin')} wrong (crossed)."
     )
 
 
@@ -77,7 +84,7 @@ def _descent(s: DmrgSearch, result: tt.DmrgResult, least: float) -> Chart:
     sweeps, excess = np.arange(1, len(result.expected) + 1) / (s.side**2 - 1), np.maximum(result.expected - least, 0)
     top = 1.2 * abs(least)
     traces = [
-        charts.line([0, s.sweeps], 0, EXACT._replace(name="exact minimum"), 1.5, legend=True),
+        charts.line([0, s.sweeps], 0, EXACT._replace(name="exact minimum", dash="dash"), 1.5, legend=True),
         charts.answer(charts.line(sweeps, excess, RIVALS["tt"]._replace(name="DMRG"), legend=True)),
         charts.answer(
             charts.labels(sweeps[-1:], excess[-1:], [plain(round(gap, 2)) for gap in excess[-1:]], position="top left")
@@ -85,6 +92,23 @@ def _descent(s: DmrgSearch, result: tt.DmrgResult, least: float) -> Chart:
     ]
     x, y = Axis("sweeps", 0, s.sweeps), Axis("mean energy above the minimum", -0.03 * top, top)
     return Chart("descent", "The energy under the train", x, y, traces)
+
+
+def snippet(s: DmrgSearch) -> str:
+    body = """
+        model = mrf.ising_grid(side, 1.0, seed, spread)
+        best = inference.exact(model)
+        found = tt.dmrg(model, rank, sweeps, seed=start)
+        wrong = found.labels != best.labels
+        print("DMRG reaches", found.energy, "and the minimum is", best.min_energy)
+
+        plotted = {
+            "mean energy above the minimum after each step": np.maximum(found.expected - best.min_energy, 0),
+            "DMRG's labels, with 2 for a wrong one": np.where(wrong, 2, found.labels).reshape(side, -1),
+            "the exact minimiser": best.labels.reshape(side, -1),
+        }
+    """
+    return program(body, side=s.side, seed=s.seed, spread=s.spread or None, rank=s.rank, sweeps=s.sweeps, start=s.start)
 
 
 VIEW = View(
@@ -106,4 +130,5 @@ VIEW = View(
     source=f"{TENSOR_TRAIN_PAPER}: section 7.5 and Table 2.",
     code=(ground_state.dmrg_steps,),
     warm_up=(DmrgSearch(side=2),),
+    snippet=snippet,
 )

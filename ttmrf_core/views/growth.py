@@ -19,9 +19,17 @@ from .numbers import latex, plain
 from .pacing import paced
 from .palette import DENSE, ENERGY, PROBABILITY
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _ALL_CUTS_UP_TO, _QUICK_UP_TO = 6, 9
+_STYLES = {
+    "Theorem 1's bound": DENSE._replace(dash="dot"),
+    "energy, constructed": ENERGY,
+    "energy, minimal": ENERGY._replace(dash="solid"),
+    "probability, constructed": PROBABILITY._replace(dash="dash"),
+    "probability, minimal": PROBABILITY,
+}
 
 
 @dataclass(frozen=True)
@@ -88,40 +96,8 @@ def _estimates(rounded: list[int], last_side: int) -> Floats:
 
 
 def _frame(s: Growth, rounded: list[int], progress: Progress | None) -> Frame:
-    sides, estimates = np.arange(1, s.side + 1), _estimates(rounded, s.side)
-    styles = {
-        "Theorem 1's bound": DENSE._replace(dash="dot"),
-        "energy, constructed": ENERGY,
-        "energy, minimal": ENERGY._replace(dash="solid"),
-        "probability, constructed": PROBABILITY._replace(dash="dash"),
-        "probability, minimal": PROBABILITY,
-    }
-    traces, ends = [], _unrounded(s.side)
-    for name, style in styles.items():
-        traces.append(
-            charts.line(sides, [_unrounded(side)[name] for side in sides.tolist()], style._replace(name=name))
-        )
-    traces += [
-        charts.markers(sides[: len(rounded)], rounded, PROBABILITY._replace(name="rounded, computed"), 13, legend=True),
-        charts.markers(
-            sides[len(rounded) :],
-            estimates,
-            PROBABILITY._replace(name="rounded, estimated"),
-            13,
-            hollow=True,
-            legend=True,
-        ),
-    ]
+    estimates, ends = _estimates(rounded, s.side), _unrounded(s.side)
     last = plain(estimates[-1] if len(estimates) else rounded[-1], 4)
-    texts = [*(f"{name}: {plain(value, 4)}" for name, value in ends.items())]
-    texts.append(f"probability, rounded: {f'about {last} (estimate)' if len(estimates) else last}")
-    wanted = np.log10([*ends.values(), 0.999 * [*rounded, *estimates][-1]])
-    colours = [*(style.colour for style in styles.values()), PROBABILITY.colour]
-    heights = 10 ** charts.spread_apart(wanted, 0.27, 0.1, 4.1)
-    traces.append(charts.labels(s.side, heights, [f"\u2003{text}" for text in texts], colours))
-    x = Axis("side of the grid L", 0.8, s.side + 0.1, ticks={side: str(side) for side in sides.tolist()})
-    y = Axis("largest TT rank", 0.8, 2e4, log=True)
-    chart = Chart("growth", "Ranks as the grid grows", x, y, list(map(charts.answer, traces)), right_margin=340)
     reading = (
         f"On the {s.side} × {s.side} grid the energy needs rank {s.side + 2}, though the paper's sum has "
         f"{plain(ends['energy, constructed'])}; the probability needs {2**s.side:,}, and rounding at "
@@ -132,7 +108,67 @@ def _frame(s: Growth, rounded: list[int], progress: Progress | None) -> Frame:
         rf"\qquad r_{{\min}}(E) = L + 2 = {s.side + 2}, "
         rf"\qquad r_{{\min}}(e^{{-E}}) = 2^L = {latex(2**s.side, 4)}"
     )
-    return Frame([chart], reading, formula, progress)
+    facts = {
+        "theorem_1_bound": int(ends["Theorem 1's bound"]),
+        "energy_constructed_rank": int(ends["energy, constructed"]),
+        "energy_minimal_rank": int(ends["energy, minimal"]),
+        "probability_constructed_rank": int(ends["probability, constructed"]),
+        "probability_minimal_rank": int(ends["probability, minimal"]),
+        "probability_rounded_rank": rounded[-1],
+    }
+    chart = _chart(s, rounded, estimates, f"about {last} (estimate)" if len(estimates) else last)
+    posed = _chart(s, [], np.empty(0), "?")
+    return Frame([chart], reading, formula, progress, {} if progress else facts, [posed])
+
+
+def _chart(s: Growth, rounded: list[int], estimates: Floats, last: str) -> Chart:
+    sides, ends = np.arange(1, s.side + 1), _unrounded(s.side)
+    traces = []
+    for name, style in _STYLES.items():
+        ranks = [_unrounded(side)[name] for side in sides.tolist()]
+        traces.append(charts.line(sides, ranks, style._replace(name=name), dots=6 * name.startswith("energy")))
+    computed, estimated = (PROBABILITY._replace(name=f"rounded, {how}") for how in ("computed", "estimated"))
+    later = sides[len(rounded) :][: len(estimates)]
+    traces += [
+        charts.answer(charts.markers(sides[: len(rounded)], rounded, computed, 13, legend=True)),
+        charts.answer(charts.markers(later, estimates, estimated, 13, hollow=True, legend=True)),
+    ]
+    texts = [*(f"{name}: {plain(value, 4)}" for name, value in ends.items()), f"probability, rounded: {last}"]
+    wanted = np.log10([*ends.values(), 0.999 * [2**s.side, *rounded, *estimates][-1]])
+    colours = [*(style.colour for style in _STYLES.values()), PROBABILITY.colour]
+    heights = 10 ** charts.spread_apart(wanted, 0.33, 0.1, 4.1)
+    traces.append(charts.labels(s.side, heights, [f"\u2003{text}" for text in texts], colours))
+    x = Axis("side of the grid L", 0.8, s.side + 0.1, ticks={side: str(side) for side in sides.tolist()})
+    y = Axis("largest TT rank", 0.8, 2e4, log=True)
+    return Chart("growth", "Ranks as the grid grows", x, y, traces, right_margin=340)
+
+
+def snippet(s: Growth) -> str:
+    body = """
+        energy, probability, rounded = [], [], []
+        for side in range(1, largest_side + 1):
+            model = mrf.ising_grid(side, temperature, seed)
+            constructed = tt.constructed_ranks(mrf.ising_grid(side, temperature=10))  # the same at any temperature
+            energy.append(constructed.energy.max(initial=1))
+            probability.append(constructed.probability.max(initial=1))
+            cuts = None if side <= all_cuts_up_to else [side * (side // 2)]  # all, or the middle one
+            tails = [np.sqrt(np.cumsum(values[::-1] ** 2)) for values in tt.cut_spectra(model, cuts)]
+            rounded.append(max([(tail > tolerance / np.sqrt(side**2 - 1)).sum() for tail in tails], default=1))
+
+        plotted = {
+            "energy, constructed rank by side": energy,
+            "probability, constructed rank by side": probability,
+            "probability, rounded rank by side": rounded,
+        }
+    """
+    return program(
+        body,
+        largest_side=s.side,
+        temperature=s.temperature,
+        seed=s.seed,
+        tolerance=s.tolerance,
+        all_cuts_up_to=_ALL_CUTS_UP_TO,
+    )
 
 
 VIEW = View(
@@ -162,4 +198,5 @@ VIEW = View(
     source=f"{TENSOR_TRAIN_PAPER}: Fig. 2, Theorem 1 with eq. (6), and section 7.2.",
     code=(tt.summed_potentials, tt.probability_tensor, tt.constructed_ranks, cut_spectra),
     warm_up=(Growth(side=4),),
+    snippet=snippet,
 )

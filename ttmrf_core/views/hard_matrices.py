@@ -15,9 +15,10 @@ from .common import SEED
 from .controls import Choice, Slider
 from .numbers import fixed, latex
 from .pacing import paced, remembered
-from .palette import PALE, SIX_ALGORITHMS
+from .palette import MESSAGE_PASSING, PALE, SIX_ALGORITHMS
 from .recovery import APART_DB, Recovery, db, listed, tucked
 from .settings import setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _KAPPAS = (1, 2, 3, 4, 5, 7, 10, 14, 16, 20, 30, 100, 300, 1000)
@@ -64,7 +65,8 @@ def frames(s: HardMatrices) -> Iterator[Frame]:
     for results, done in paced(_results(s)):
         share = (len(results.runs) / len(SIX_ALGORITHMS) + len(results.ends)) / (1 + len(_KAPPAS))
         progress = None if done else Progress(share, "Simulating")
-        yield Frame([_curves(s, results), _ends(s, results.ends)], results.reading, formula, progress)
+        facts = _facts(s, results) if done else {}
+        yield Frame([_curves(s, results), _ends(s, results.ends)], results.reading, formula, progress, facts)
 
 
 def _results(s: HardMatrices) -> Iterator[Results]:
@@ -103,10 +105,12 @@ def _curves(s: HardMatrices, results: Results) -> Chart:
     for name, style in SIX_ALGORITHMS.items():
         mse = results.runs[name].mse if name in results.runs else np.empty(0)
         every = -(-len(mse) // _DOTS) | 1  # odd, so that both ends of an oscillation show
+        predicted = recovery.predicted_line(results.predictions.get(name), style, legend=False)
         traces += [
-            recovery.predicted_line(results.predictions.get(name), style),
+            predicted if name in MESSAGE_PASSING else charts.answer(predicted),
             recovery.run_dots(np.minimum(mse, 10 ** (_TOP_DB / 10)), style, every),
         ]
+    traces += map(recovery.legend_entry, SIX_ALGORITHMS.values())
     x, y = Axis("iteration", 0, 1.02 * s.iterations), recovery.error_axis(s.floor, _TOP_DB + 2)
     return Chart("curves", f"Predictions as lines, and one run each with {s.size:,} unknowns as dots", x, y, traces)
 
@@ -129,18 +133,29 @@ def _still_falling(curve: Floats) -> bool:
     return bool(end.min() == curve.min() and end.mean() < before.mean() - _FALLING_DB)
 
 
+def _verbs(run: amp.Simulation, best: float) -> tuple[str, str]:
+    curve = db(run.mse)
+    if not run.reason and curve[-1] < best + APART_DB:
+        return "ends", "end"
+    return ("is still falling", "are still falling") if not run.reason and _still_falling(curve) else ("fails", "fail")
+
+
+def _facts(s: HardMatrices, results: Results) -> dict[str, float | str]:
+    best = float(db(amp.fixed_point(kappa=s.condition, **s.signal)))
+    failed = [SIX_ALGORITHMS[name].name for name, run in results.runs.items() if "fail" in _verbs(run, best)]
+    facts: dict[str, float | str] = {"fixed_point_db": best, "failures": len(failed)}
+    facts["failed"] = listed(failed or ["none"])
+    for name, run in results.runs.items():
+        facts[f"{name}_run_db"] = db(run.mse)[-1]
+        facts[f"{name}_predicted_db"] = db(results.predictions[name].mse)[-1]
+    return facts
+
+
 def _reading(s: HardMatrices, results: Results) -> str:
     best = float(db(amp.fixed_point(kappa=s.condition, **s.signal)))
     groups: dict[tuple[str, str], list[str]] = {}
     for name, run in results.runs.items():
-        curve = db(run.mse)
-        if not run.reason and curve[-1] < best + APART_DB:
-            verbs = ("ends", "end")
-        elif not run.reason and _still_falling(curve):
-            verbs = ("is still falling", "are still falling")
-        else:
-            verbs = ("fails", "fail")
-        groups.setdefault(verbs, []).append(SIX_ALGORITHMS[name].name)
+        groups.setdefault(_verbs(run, best), []).append(SIX_ALGORITHMS[name].name)
     near = f" within {APART_DB:g} dB of OAMP's fixed point, {fixed(best, 1)} dB"
     parts = [
         f"{'All six' if len(names) == 6 else listed(names)} {verbs[len(names) > 1]}{near if 'end' in verbs else ''}"
@@ -149,6 +164,20 @@ def _reading(s: HardMatrices, results: Results) -> str:
     cut = [(name, result.reason) for name, result in results.predictions.items() if result.reason]
     parts += [f"{SIX_ALGORITHMS[name].name}'s prediction ends early: {reason}" for name, reason in cut[-1:]]
     return f"{'; '.join(parts)}."
+
+
+def snippet(s: HardMatrices) -> str:
+    body = """
+        setting = dict(delta=delta, rho=rho, snr_db=snr_db, kappa=kappa, iterations=iterations)
+        plotted = {}
+        for name in amp.ALGORITHMS:
+            prediction = amp.state_evolution(name, **setting)
+            run = 10 * np.log10(amp.simulate(name, n, seed, mean=mean, **setting).mse)
+            every = -(-len(run) // 20) | 1  # The chart has room for 20 dots, and none above 15 dB.
+            plotted[f"{name}, predicted error in dB from iteration 0"] = 10 * np.log10([1, *prediction.mse])
+            plotted[f"{name}, the run's error in dB at each dot"] = np.minimum(run, 15)[::-every][::-1]
+    """
+    return program(body, **s.signal, kappa=s.condition, mean=s.mean, n=s.size, seed=s.seed, iterations=s.iterations)
 
 
 VIEW = View(
@@ -189,4 +218,5 @@ VIEW = View(
         convolutional.ri_amp,
     ),
     warm_up=(HardMatrices(n=256, iterations=10),),
+    snippet=snippet,
 )

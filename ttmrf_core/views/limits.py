@@ -19,6 +19,7 @@ from .numbers import plain
 from .pacing import paced
 from .palette import EXACT, RIVALS, TIGHT_BOUND, TRUE_ERROR
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 SPREADS = [0.5, *map(float, range(1, 13))]
@@ -43,7 +44,9 @@ def frames(s: Limits) -> Iterator[Frame]:
     for work, done in paced(_work(s)):
         progress = None if done else Progress((len(work.results) + len(work.train) + len(work.dense)) / total, "Timing")
         reading = _reading(work) if done else "Timing both methods on this machine."
-        yield Frame([_frustration(work), _times(work)], reading, interval_formula(None), progress)
+        yield Frame(
+            [_frustration(work), _times(work)], reading, interval_formula(None), progress, _facts(work) if done else {}
+        )
 
 
 def _work(s: Limits) -> Iterator[_Work]:
@@ -101,16 +104,39 @@ def _times(work: _Work) -> Chart:
     )
 
 
+def _facts(work: _Work) -> dict[str, float]:
+    widths = [result.half_width for result, _ in work.results]
+    lost = [spread for spread, width in zip(SPREADS, widths, strict=True) if width == math.inf]
+    quicker = [side for side in work.train if work.dense.get(side, math.inf) < work.train[side]]
+    return {"first_uncertified_spread": min(lost, default=math.inf), "dense_quicker_up_to": max(quicker, default=0)}
+
+
 def _reading(work: _Work) -> str:
-    lost = [spread for spread, (result, _) in zip(SPREADS, work.results, strict=True) if result.half_width == math.inf]
+    lost, side = _facts(work).values()
     failure = (
-        f"first loses its lower end at f = {plain(lost[0])}"
-        if lost
+        f"first loses its lower end at f = {plain(lost)}"
+        if lost < math.inf
         else f"keeps both ends up to f = {plain(SPREADS[-1])}"
     )
-    quicker = [side for side in work.train if work.dense.get(side, math.inf) < work.train[side]]
-    race = f"is quicker than the train up to {max(quicker)} × {max(quicker)}" if quicker else "is slower at every size"
+    race = f"is quicker than the train up to {side} × {side}" if side else "is slower at every size"
     return f"As frustration grows the interval {failure}; and the dense transfer matrix, which is exact, {race}."
+
+
+def snippet(s: Limits) -> str:
+    body = """
+        errors, bounds = [], []
+        for spread in spreads:
+            model = mrf.ising_grid(10, 1.0, seed, spread)
+            exact, result = inference.transfer_matrix(model), tt.partition_function(model, tolerance)
+            errors.append(max(abs(result.log_z - exact), np.spacing(abs(exact))))
+            bounds.append(result.half_width)
+
+        plotted = {  # The chart draws an infinite error at 1e4. The times differ from run to run, so they are left out.
+            "true error in log Z": np.clip(errors, 3e-16, 1e4),
+            "two-sweep bound": np.clip(bounds, 3e-16, 1e4),
+        }
+    """
+    return program(body, tolerance=s.tolerance, seed=s.seed, spreads=SPREADS)
 
 
 VIEW = View(
@@ -133,4 +159,5 @@ VIEW = View(
     source=f"{TENSOR_TRAIN_PAPER}: section 7.3, whose experiments stop at f = 3.",
     code=(inference.transfer_matrix,),
     warm_up=(Limits(tolerance=1e-3),),
+    snippet=snippet,
 )

@@ -1,6 +1,7 @@
 """Pictures and phrases that the views on log Z share."""
 
 import math
+from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
@@ -15,6 +16,7 @@ from .charts import Axis, Chart
 from .numbers import fixed, plain, round_up
 from .palette import EXACT, PRODUCT_BOUND, TIGHT_BOUND
 
+_LANES = (0.35, 1.55)
 _INFINITY = 1e4  # where an unbounded error is drawn
 _ERROR_TICKS = {**{10.0**power: plain(10.0**power) for power in range(-15, 1, 3)}, 100.0: "100", _INFINITY: "∞"}
 
@@ -54,6 +56,39 @@ def printed_ends(result: tt.PartitionResult) -> tuple[str, str]:
     return lower, upper
 
 
+def _table(numbers: dict[str, str]) -> list[charts.Trace]:
+    heights = [-2.5, -1.95, -1.4, -0.85]
+    colours = [TIGHT_BOUND.colour, TIGHT_BOUND.colour, EXACT.colour, TIGHT_BOUND.colour]
+    return [
+        charts.labels(0, heights, [f"{name}\u2003" for name in numbers], colours, "middle left"),
+        charts.labels(0, heights, list(numbers.values()), colours, digits=True),
+    ]
+
+
+def posed_interval(chart: Chart, estimate: float = -math.inf, exact: float = -math.inf) -> Chart:
+    """`interval_chart` before the reveal: no scale, and no number but those given."""
+    numbers = {"upper end": -math.inf, "estimate": estimate, "exact": exact, "lower end": -math.inf}
+    traces = _table({name: fixed(value, 10) if value > -math.inf else "?" for name, value in numbers.items()})
+    for lane, style in zip(_LANES, (TIGHT_BOUND, PRODUCT_BOUND), strict=True):
+        traces += [
+            charts.labels(0, lane - 0.3, [f"{style.name}\u2003"], style.colour, "middle left"),
+            charts.labels(0, lane - 0.3, ["\u2003± ?"], style.colour),
+        ]
+    x = Axis(chart.x.title, -1, 1, ticks={0: "0"})
+    return replace(chart, title="log Z and its guaranteed interval", x=x, traces=traces)
+
+
+def interval_facts(result: tt.PartitionResult) -> dict[str, float]:
+    return {
+        "estimate": result.log_z,
+        "lower": result.lower,
+        "upper": result.upper,
+        "half_width": result.half_width,
+        "product_half_width": half_width(result.log_z, result.product_lower, result.product_upper),
+        "rank": int(result.ranks.max()),
+    }
+
+
 def interval_chart(result: tt.PartitionResult, exact: float | None) -> Chart:
     """Both intervals around the exact value or, where that is unknown, around the estimate."""
     known = [
@@ -69,14 +104,9 @@ def interval_chart(result: tt.PartitionResult, exact: float | None) -> Chart:
         "exact": "not known" if exact is None else fixed(exact, decimals(result)),
         "lower end": lower_text,
     }
-    heights = [-2.5, -1.95, -1.4, -0.85]
-    colours = [TIGHT_BOUND.colour, TIGHT_BOUND.colour, EXACT.colour, TIGHT_BOUND.colour]
-    traces = [
-        charts.labels(0, heights, [f"{name}\u2003" for name in numbers], colours, "middle left"),
-        charts.answer(charts.labels(0, heights, list(numbers.values()), colours, digits=True)),
-    ]
+    traces = _table(numbers)
     ends = {TIGHT_BOUND: (result.lower, result.upper), PRODUCT_BOUND: (result.product_lower, result.product_upper)}
-    for lane, (style, (lower, upper)) in zip((0.35, 1.55), ends.items(), strict=True):
+    for lane, (style, (lower, upper)) in zip(_LANES, ends.items(), strict=True):
         offsets = np.clip([lower - centre, upper - centre], -100 * reach, 100 * reach)
         strokes = charts.segments(offsets, offsets), charts.segments([lane] * 2, lane + 0.5)
         size = width_text(half_width(result.log_z, lower, upper))

@@ -14,16 +14,18 @@ from ttmrf_core.arrays import Floats
 
 from . import charts, recovery
 from .charts import Axis, Chart
+from .common import MINUS
 from .controls import Choice, Slider
 from .numbers import fixed, latex, plain, power_of_ten
 from .pacing import paced
 from .palette import PALE, SIX_ALGORITHMS, diverging
 from .recovery import Recovery, db, tucked
 from .settings import setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _ITERATIONS, _TAPS, _N = 40, 12, 2**12
-_COLOURS = diverging(65)
+_COLOURS, _VISIBLE = diverging(65), 1 / 32
 _HEAT_MAP = Choice("Heat map", {name: SIX_ALGORITHMS[name].name for name in ("memory_amp", *LONG_MEMORY)})
 
 
@@ -39,6 +41,10 @@ class LongMemory(Recovery):
     rho: float = setting(tucked(recovery.RHO))
     snr_db: float = setting(tucked(recovery.SNR))
 
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(["camp", "memory_amp", self.algorithm]))
+
     def options(self, algorithm: str) -> dict[str, float]:
         return {name: getattr(self, name) for name in ("damping", "theta") if name in amp.ALGORITHMS[algorithm]}
 
@@ -51,12 +57,22 @@ def frames(s: LongMemory) -> Iterator[Frame]:
         r"z_t = y - A x_t + \sum_{\tau < t} \xi_\tau \cdots \xi_{t-1}\, (\theta_{t-\tau} A A^\top - g_{t-\tau} I)\, "
         rf"z_\tau, \qquad g_1, g_2, g_3 = {', '.join(latex(tap) for tap in taps[:3])}"
     )
-    names = list(dict.fromkeys(["camp", "memory_amp", s.algorithm]))
+    names = s.names
     for (predictions, runs), done in paced(_results(s, names)):
         drawn = [_taps(taps), _curves(s, names, predictions, runs)]
         drawn += [_covariance(s, predictions[s.algorithm])] if s.algorithm in predictions else []
         reading = _reading(s, predictions) if runs else "Predicting."
-        yield Frame(drawn, reading, formula, None if done else Progress(len(runs) / len(names), "Simulating"))
+        progress = None if done else Progress(len(runs) / len(names), "Simulating")
+        yield Frame(drawn, reading, formula, progress, _facts(s, taps, predictions, runs) if done else {})
+
+
+def _facts(
+    s: LongMemory, taps: Floats, predictions: dict[str, amp.Prediction], runs: dict[str, Floats]
+) -> dict[str, float]:
+    facts = {"fixed_point_db": float(db(amp.fixed_point(kappa=s.kappa, **s.signal))), "largest_tap": np.abs(taps).max()}
+    for name, prediction in predictions.items():
+        facts[f"{name}_predicted_db"], facts[f"{name}_run_db"] = db(prediction.mse)[-1], db(runs[name])[-1]
+    return facts
 
 
 def _results(s: LongMemory, names: list[str]) -> Iterator[tuple[dict[str, amp.Prediction], dict[str, Floats]]]:
@@ -97,9 +113,10 @@ def _curves(s: LongMemory, names: list[str], predictions: dict[str, amp.Predicti
     for name in names:
         style = SIX_ALGORITHMS[name]
         traces += [
-            recovery.predicted_line(predictions.get(name), style),
+            charts.answer(recovery.predicted_line(predictions.get(name), style, legend=False)),
             recovery.run_dots(runs.get(name, []), style, 2),
         ]
+    traces += [recovery.legend_entry(SIX_ALGORITHMS[name]) for name in names]
     x, y = Axis("iteration", 0, _ITERATIONS + 1), recovery.error_axis(s.floor)
     return Chart("curves", "Predictions, runs, and OAMP's fixed point in grey", x, y, traces)
 
@@ -114,7 +131,9 @@ def _covariance(s: LongMemory, prediction: amp.Prediction) -> Chart:
     x = Axis("iteration s", 0.5, _ITERATIONS + 0.5)
     y = replace(x, title="iteration t", low=x.high, high=x.low)
     title = f"Error covariance, {fixed(faintest, 0)} dB (pale) to {fixed(darkest, 0)} dB"
-    return Chart("covariance", title, x, y, [picture])
+    rows, columns = np.nonzero(strength < -_VISIBLE)
+    signs = charts.markers(columns + 1, rows + 1, MINUS, 3, hollow=True)
+    return Chart("covariance", title, x, y, [charts.answer(picture), charts.answer(signs)])
 
 
 def _reading(s: LongMemory, predictions: dict[str, amp.Prediction]) -> str:
@@ -127,6 +146,26 @@ def _reading(s: LongMemory, predictions: dict[str, amp.Prediction]) -> str:
     return (
         f"At κ = {plain(s.kappa)}, {_ITERATIONS} iterations are predicted to take CAMP to {camp}, and Memory AMP "
         f"{damping} to {damped}; OAMP's fixed point is {fixed(best, 1)} dB."
+    )
+
+
+def snippet(s: LongMemory) -> str:
+    body = """
+        setting = dict(delta=delta, rho=rho, snr_db=snr_db, kappa=kappa, iterations=iterations)
+        plotted = {}
+        for name, options in algorithms.items():
+            prediction = amp.state_evolution(name, **setting, **options)  # .covariance is the heat map
+            run = amp.simulate(name, n, **setting, **options)
+            plotted[f"{name}, predicted error in dB from iteration 0"] = 10 * np.log10([1, *prediction.mse])
+            plotted[f"{name}, the run's error in dB at every other iteration"] = 10 * np.log10(run.mse[::-2][::-1])
+    """
+    return program(
+        body,
+        algorithms={name: s.options(name) for name in s.names},
+        **s.signal,
+        kappa=s.kappa,
+        n=_N,
+        iterations=_ITERATIONS,
     )
 
 
@@ -147,11 +186,12 @@ VIEW = View(
         "stalls without it, and converges with $\\ell = 3$. The slider damps WS-CG-VAMP too.\n\n"
         "To predict such methods one number is not enough. State evolution must track the **covariance** between "
         "the errors in the denoiser's inputs at all pairs of iterations. The heat map shows it on a logarithmic "
-        f"scale, red where it is positive and blue where it is negative.\n\n{recovery.FORMS}"
+        f"scale, red where it is positive and blue, with a dash, where it is negative.\n\n{recovery.FORMS}"
     ),
     symbols=recovery.SYMBOLS
     | recovery.KAPPA_SYMBOL
     | {r"g_k, \theta_k": "CAMP's taps for the residual of k iterations ago", r"\xi_t": "the denoiser's mean slope"},
     source=f"{recovery.SLIDES}, the slides on CAMP and Memory AMP. {recovery.PAPERS}",
     code=(convolutional.camp, convolutional.camp_taps, solvers.Messages.damped_residual, worlds.Limit.denoise),
+    snippet=snippet,
 )

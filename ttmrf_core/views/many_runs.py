@@ -18,6 +18,7 @@ from .pacing import paced, remembered
 from .palette import EXACT, GUIDE, SIX_ALGORITHMS
 from .recovery import Recovery, db, tucked
 from .settings import setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _ITERATIONS, _LARGEST = 25, 2**20
@@ -73,7 +74,19 @@ def _frames(s: ManyRuns) -> Iterator[Frame]:
             else f"Running on {s.n:,} unknowns.",
             formula,
             None if done else Progress(float(share), "Simulating"),
+            _facts(prediction, found[s.n]) if done else {},
+            [_distances(s, {})],
         )
+
+
+def _facts(prediction: amp.Prediction, curves: Floats) -> dict[str, float]:
+    return {
+        "predicted_db": db(prediction.mse)[-1],
+        "best_run_db": curves[:, -1].min(),
+        "worst_run_db": curves[:, -1].max(),
+        "distance_db": _distance(curves, prediction),
+        "runs": len(curves),
+    }
 
 
 def _all_sizes(s: ManyRuns, sizes: list[int]) -> Iterator[dict[int, Floats]]:
@@ -145,6 +158,31 @@ def _reading(s: ManyRuns, prediction: amp.Prediction, curves: Floats, distance: 
     )
 
 
+def snippet(s: ManyRuns) -> str:
+    body = """
+        setting = dict(delta=delta, rho=rho, snr_db=snr_db, kappa=kappa, iterations=iterations)
+        prediction = amp.state_evolution(algorithm, **setting)
+        curves = []
+        for seed in range(runs):
+            mse = amp.simulate(algorithm, n, seed, typical=False, **setting).mse
+            curves.append(10 * np.log10(np.pad(mse, (0, iterations - len(mse)), "edge")))  # A diverged run stays put.
+
+        plotted = {
+            "predicted error in dB from iteration 0": 10 * np.log10([1, *prediction.mse]),
+            "the median run's error in dB from iteration 1": np.median(curves, axis=0),
+        }
+    """
+    return program(
+        body,
+        algorithm=s.algorithm,
+        **s.signal,
+        kappa=recovery.kappa_for(s.algorithm, s.kappa),
+        n=s.n,
+        runs=s.runs_at(s.n),
+        iterations=_ITERATIONS,
+    )
+
+
 VIEW = View(
     name="runs",
     title="Many runs",
@@ -165,4 +203,5 @@ VIEW = View(
     source=f"{recovery.SLIDES}, the slide on state evolution. {recovery.PAPERS}",
     code=(evolution.amp_recursion, evolution.oamp_recursion, worlds.Limit.denoise),
     warm_up=(ManyRuns(runs=1, algorithm="ri_amp"),),
+    snippet=snippet,
 )

@@ -1,7 +1,7 @@
 """Partition function: every spin's marginal, as a map of the grid."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -13,7 +13,7 @@ from ttmrf_core.tt import marginal
 
 from . import charts, ising
 from .charts import Axis, Chart
-from .common import SEED, TENSOR_TRAIN_PAPER, side_slider, spread_slider, temperature_slider, tolerance_slider
+from .common import MINUS, SEED, TENSOR_TRAIN_PAPER, side_slider, spread_slider, temperature_slider, tolerance_slider
 from .controls import Choice
 from .log_z_charts import on_error_axis
 from .numbers import latex, plain
@@ -21,6 +21,7 @@ from .pacing import paced
 from .palette import RIVALS, TIGHT_BOUND, diverging
 from .rivals import METHODS
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _COLOURS = diverging(41)
@@ -40,6 +41,7 @@ class MarginalMap(Settings):
 def frames(s: MarginalMap) -> Iterator[Frame]:
     grid = ising.Grid(s.side, s.temperature, s.seed, s.spread or None)
     formula = r"\hat p_i(x_i) = (B_n \cdots B_{i+1})\, A_i[x_i]\, (B_{i-1} \cdots B_1)"
+    rival = RIVALS[s.rival].name[0].upper() + RIVALS[s.rival].name[1:]
     steps = marginal.marginal_steps(ising.gates(grid), np.full(s.side**2, 2), s.tolerance)
     for ours, done in paced(until_done(steps)):
         if not done or ours is None:
@@ -50,15 +52,18 @@ def frames(s: MarginalMap) -> Iterator[Frame]:
         backed = ours.error <= marginal.USELESS
         maps = [
             _map("train", "Tensor train" + ("" if backed else " (not certified)"), found["tt"], s.side),
-            _map("rival", RIVALS[s.rival].name[0].upper() + RIVALS[s.rival].name[1:], found[s.rival], s.side),
+            _map("rival", rival, found[s.rival], s.side),
         ]
         proof = f"and proved within {plain(ours.error, 2)}" if backed else "but with no useful bound to say so"
         reading = (
             f"The train's marginals are off by at most {plain(errors['tt'].max(), 2)}, {proof}; those of "
-            f"{RIVALS[s.rival].name} by up to {plain(errors[s.rival].max(), 2)}. Red spins lean to +1, blue to −1."
+            f"{RIVALS[s.rival].name} by up to {plain(errors[s.rival].max(), 2)}. Spins with a dash lean to −1."
         )
         bound = rf", \qquad |\tilde p_i - p_i| \le {latex(ours.error, 2)}"
-        yield Frame([*maps, _errors(errors, ours.error)], reading, formula + bound)
+        facts = {"train_error": errors["tt"].max(), "train_bound": ours.error, "rival_error": errors[s.rival].max()}
+        unknown = np.full(s.side**2, 0.5)
+        posed = [_map("train", "Tensor train", unknown, s.side), _map("rival", rival, unknown, s.side)]
+        yield Frame([*maps, _errors(errors, ours.error)], reading, formula + bound, facts=facts, posed=posed)
 
 
 @lru_cache(256)
@@ -68,7 +73,9 @@ def _rival(grid: ising.Grid, method: str) -> Floats:
 
 def _map(name: str, title: str, chances: Floats, side: int) -> Chart:
     shades = np.rint(chances * (len(_COLOURS) - 1)).reshape(side, side)
-    return charts.image_chart(name, f"{title}: P(+1)", charts.answer(charts.image(shades, _COLOURS)))
+    chart = charts.image_chart(name, f"{title}: P(+1)", charts.image(shades, _COLOURS))
+    rows, columns = np.nonzero(chances.reshape(side, side) < 0.5)
+    return replace(chart, traces=[*chart.traces, charts.markers(columns, rows, MINUS, 8, hollow=True)])
 
 
 def _errors(errors: dict[str, Floats], bound: float) -> Chart:
@@ -77,10 +84,36 @@ def _errors(errors: dict[str, Floats], bound: float) -> Chart:
         charts.line(spins, on_error_axis(error), RIVALS[method], 2, legend=True) for method, error in errors.items()
     ]
     traces.append(
-        charts.line(spins[[0, -1]], bound, TIGHT_BOUND._replace(name="its bound", dash="dot"), 2, legend=True)
+        charts.line(spins[[0, -1]], bound, TIGHT_BOUND._replace(name="its bound", dash="longdash"), 2, legend=True)
     )
     x, y = Axis("spin, row by row", 1, len(spins)), Axis("error", 2e-16, 2, log=True)
     return Chart("errors", "Error of each marginal", x, y, [charts.answer(traces[at]) for at in (0, 2, 1)])
+
+
+def snippet(s: MarginalMap) -> str:
+    body = """
+        rivals = {
+            "bp": lambda model: inference.belief_propagation(model, max_iterations=100),
+            "mean_field": lambda model: inference.mean_field(model, max_iterations=100),
+            "tree_ep": lambda model: inference.tree_ep(model, max_iterations=100),
+            "gibbs": inference.gibbs,
+        }
+        model = mrf.ising_grid(side, temperature, seed, spread)
+        exact = np.array(inference.exact(model).marginals)[:, 1]  # each spin's chance of +1
+        train = np.array(tt.marginals(model, tolerance, interval=False))[:, 1]
+        other = np.array(rivals[rival](model).marginals)[:, 1]
+
+        plotted = {
+            "error of each marginal, tensor train": np.maximum(abs(train - exact), 3e-16),
+            "error of each marginal, rival": np.maximum(abs(other - exact), 3e-16),
+        }
+    """
+    return program(
+        body,
+        **ising.Grid(s.side, s.temperature, s.seed, s.spread or None)._asdict(),
+        tolerance=s.tolerance,
+        rival=s.rival,
+    )
 
 
 VIEW = View(
@@ -105,4 +138,5 @@ VIEW = View(
     source=f"{TENSOR_TRAIN_PAPER}: the end of section 6.1.",
     code=(marginal.marginal_steps,),
     warm_up=(*(MarginalMap(side=3, rival=rival) for rival in _NAMES), MarginalMap(side=8, temperature=0.3, spread=1.0)),
+    snippet=snippet,
 )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from .numbers import fixed, latex, plain, round_up
 from .palette import EXACT, MESSAGE_PASSING
 from .recovery import Recovery, db, tucked
 from .settings import setting
+from .snippets import program
 from .view import Arrangement, Frame, View
 
 _ITERATIONS, _BINS = 20, 60
@@ -71,7 +72,23 @@ def frames(s: OnsagerTerm) -> Iterator[Frame]:
         rf"r_t = x_t + A^\top z_t, \qquad r_{{{t}}} - x \overset{{?}}{{\sim}} "
         rf"\mathcal N(0,\ {latex(noise.predicted**2)})"
     )
-    yield Frame([_curves(s, prediction, end), _histogram(noise, reach, t), _quantiles(noise, reach)], reading, formula)
+    facts = {
+        "run_db": db(end.mse)[-1],
+        "predicted_db": db(prediction.mse)[-1],
+        "noise_over_predicted": noise.measured / noise.predicted,
+        "excess_kurtosis": noise.excess_kurtosis,
+    }
+    curves = _curves(s, prediction, end)
+    posed = [replace(curves, y=recovery.error_axis(s.floor)), *_expected(prediction, s.iteration)]
+    yield Frame([curves, _histogram(noise, reach, t), _quantiles(noise, reach)], reading, formula, None, facts, posed)
+
+
+def _expected(prediction: amp.Prediction, t: int) -> list[Chart]:
+    """The charts of the noise, with axes that fit the prediction and know nothing of the run."""
+    deviation = math.sqrt(prediction.variance[t - 1])
+    noise, reach = Noise(np.zeros(1), deviation), round_up(3.5 * deviation)
+    histogram = _histogram(noise, reach, t)
+    return [replace(histogram, y=replace(histogram.y, high=0.46 / deviation)), _quantiles(noise, reach)]
 
 
 def _curves(s: OnsagerTerm, prediction: amp.Prediction, run: amp.Simulation) -> Chart:
@@ -108,6 +125,25 @@ def _quantiles(noise: Noise, reach: float) -> Chart:
     return Chart("quantiles", "Q-Q plot: a Gaussian is straight", x, y, traces)
 
 
+def snippet(s: OnsagerTerm) -> str:
+    body = """
+        signal = dict(delta=delta, rho=rho, snr_db=snr_db)
+        problem = amp.draw_problem(n, seed, **signal)
+        runs = list(amp.iterate("amp", problem, iterations, onsager))  # the run so far, after each iteration
+        prediction = amp.state_evolution("amp", iterations=iterations, **signal)
+        noise = runs[:iteration][-1].denoiser_input - problem.x
+
+        plotted = {
+            "predicted error in dB from iteration 0": 10 * np.log10([1, *prediction.mse]),
+            "the run's error in dB from iteration 1": 10 * np.log10(runs[-1].mse),
+            "quantiles of the noise": np.quantile(noise, scipy.special.ndtr(np.linspace(-3.2, 3.2, 41))),
+        }
+    """
+    return program(
+        body, **s.signal, n=s.n, seed=s.seed, onsager=s.onsager, iterations=_ITERATIONS, iteration=s.iteration
+    )
+
+
 VIEW = View(
     name="onsager",
     title="One term",
@@ -129,4 +165,5 @@ VIEW = View(
     source=f"{recovery.SLIDES}, which assumes this recursion. AMP: Donoho, Maleki and Montanari, PNAS 2009.",
     code=(algorithms.amp, evolution.amp_recursion),
     warm_up=(OnsagerTerm(n=256),),
+    snippet=snippet,
 )

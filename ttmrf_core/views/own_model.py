@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple, TypeVar, cast
 
@@ -21,11 +21,12 @@ from .charts import Axis, Chart
 from .common import TENSOR_TRAIN_PAPER, tolerance_slider
 from .controls import Slider, Upload, quoted
 from .errands import POLL_SECONDS, errand
-from .log_z_charts import interval_chart, interval_formula, printed_ends
+from .log_z_charts import interval_chart, interval_facts, interval_formula, posed_interval, printed_ends
 from .numbers import counted, plain, round_up
 from .pacing import paced
 from .palette import LABEL_COLOURS, TIGHT_BOUND
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 T = TypeVar("T")
@@ -151,7 +152,9 @@ def _frame(
     if chances and exact.marginals:
         worst = max(np.abs(ours - theirs).max() for ours, theirs in zip(chances, exact.marginals, strict=True))
         check = f", and its marginals differ from the junction tree's by at most {plain(worst, 2)}"
-    return Frame(drawn, f"{about}: {answer}{check}.", interval_formula(result), progress)
+    facts = interval_facts(result) | {"variables": len(prepared.label_counts), "width": prepared.gates.width}
+    posed = [posed_interval(drawn[0]), *(replace(chart, title="Marginals") for chart in drawn[2:])]
+    return Frame(drawn, f"{about}: {answer}{check}.", interval_formula(result), progress, facts, posed)
 
 
 def _ranks(result: tt.PartitionResult) -> Chart:
@@ -175,7 +178,8 @@ def _marginals(s: OwnModel, count: int, chances: tt.Marginals | None, exact: Exa
     bars, heights = np.full((_ROWS, shown * _PIXELS), blank), (np.arange(_ROWS) + 0.5) / _ROWS
     for place, probabilities in enumerate((chances or exact.marginals or [])[first : first + shown]):
         labels = np.searchsorted(np.cumsum(probabilities), heights)
-        bars[:, place * _PIXELS : (place + 1) * _PIXELS - 1] = labels[:, None] % blank
+        shades = np.where(np.diff(labels, append=labels[-1]), blank, labels % blank)  # with a gap between labels
+        bars[:, place * _PIXELS : (place + 1) * _PIXELS - 1] = shades[:, None]
     ticks = {(place + 0.5) * _PIXELS - 1: str(first + place) for place in range(0, shown, math.ceil(shown / 10))}
     x = Axis("variable", -1, shown * _PIXELS - 1, ticks=ticks)
     y = Axis("probability", -0.5, _ROWS - 0.5, ticks={-0.5: "0", _ROWS / 2 - 0.5: "0.5", _ROWS - 0.5: "1"})
@@ -183,7 +187,39 @@ def _marginals(s: OwnModel, count: int, chances: tt.Marginals | None, exact: Exa
         title = f"Marginals within {plain(chances.error, 2)}; label 0 at the bottom"
     else:
         title = f"{'Marginals by junction tree' if exact.marginals else 'No marginals'}, as the train's have no bound"
-    return Chart("marginals", title, x, y, [charts.image(bars, [*LABEL_COLOURS, "#ffffff"])])
+    return Chart("marginals", title, x, y, [charts.answer(charts.image(bars, [*LABEL_COLOURS, "#ffffff"]))])
+
+
+_EXAMPLE_SNIPPET = """
+    random = np.random.default_rng(0)
+    couplings = random.uniform(-1.5, 1.5, (2, 6, 5))
+    grid = mrf.grid_model(random.uniform(-1, 1, (6, 6, 3)), np.eye(3), couplings[0], couplings[1].T)
+    model = grid.conditioned({0: 2, 21: 0})
+"""
+_UPLOAD_SNIPPET = """
+    model = mrf.read_uai(model_file, evidence_file)
+"""
+_SNIPPET = """
+    result = tt.partition_function(model, tolerance, max_rank=max_rank)
+    print(result.lower, "<= log Z <=", result.upper)
+    try:
+        centre = inference.exact(model).log_z
+    except ValueError:  # too wide for a junction tree
+        centre = result.log_z
+    starts = np.arange(0, len(result.ranks), -(-len(result.ranks) // 400))
+
+    plotted = {
+        "the estimate's distance from the centre, on both bars": [result.log_z - centre] * 2,
+        "the highest rank in each of up to 400 stretches of the sweep": np.maximum.reduceat(result.ranks, starts),
+    }
+"""
+
+
+def snippet(s: OwnModel) -> str:
+    keys = {"model_file": s.model, "evidence_file": s.evidence} if s.model else {}
+    files = {name: uploads.fetch(key).name if key else None for name, key in keys.items()}
+    body = (_UPLOAD_SNIPPET if s.model else _EXAMPLE_SNIPPET) + _SNIPPET
+    return program(body, **files, tolerance=s.tolerance, max_rank=s.max_rank)
 
 
 VIEW = View(
@@ -212,4 +248,5 @@ VIEW = View(
     },
     source=f"{TENSOR_TRAIN_PAPER}: Algorithm 1 and Theorem 2.",
     code=(general_gates, ordering.sweep_order, refinements),
+    snippet=snippet,
 )

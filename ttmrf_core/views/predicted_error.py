@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from .pacing import paced
 from .palette import MESSAGE_PASSING
 from .recovery import APART_DB, DELTA, Recovery, db, from_zero
 from .settings import setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _TO_SETTLE = 2000  # iterations
@@ -46,12 +47,23 @@ def frames(s: PredictedError) -> Iterator[Frame]:
     for runs, done in paced(_runs(s)):
         measured = {name: db(runs[name].mse) if name in runs else np.empty(0) for name in MESSAGE_PASSING}
         share = sum(map(len, measured.values())) / (len(measured) * s.iterations)
+        curves = _curves(s, predicted, measured, floor)
         yield Frame(
-            [_curves(s, predicted, measured, floor), _cobweb(maps, predicted, measured, floor)],
+            [curves, _cobweb(maps, predicted, measured, floor)],
             _reading(s, predicted, runs, maps["amp"]) if done else f"Running both algorithms on {s.n:,} unknowns.",
             _formula(s, predicted["amp"]),
             None if done else Progress(share, "Simulating"),
+            _facts(predicted, measured) if done else {},
+            [replace(curves, y=recovery.error_axis(floor))],
         )
+
+
+def _facts(predicted: dict[str, Floats], measured: dict[str, Floats]) -> dict[str, float]:
+    facts: dict[str, float] = {}
+    for name, curve in predicted.items():
+        facts[f"{name}_predicted_db"], facts[f"{name}_run_db"] = curve[-1], measured[name][-1]
+        facts[f"{name}_iterations"] = recovery.iterations_to_settle(curve)
+    return facts
 
 
 def _runs(s: PredictedError) -> Iterator[dict[str, amp.Simulation]]:
@@ -124,6 +136,19 @@ def _formula(s: PredictedError, predicted: Floats) -> str:
     )
 
 
+def snippet(s: PredictedError) -> str:
+    body = """
+        signal = dict(delta=delta, rho=rho, snr_db=snr_db)
+        plotted = {}
+        for name, weight in [("amp", onsager), ("oamp", 1.0)]:
+            prediction = amp.state_evolution(name, iterations=iterations, **signal)
+            run = amp.simulate(name, n, seed, iterations=iterations, onsager=weight, **signal)
+            plotted[f"{name}, predicted error in dB from iteration 0"] = 10 * np.log10([1, *prediction.mse])
+            plotted[f"{name}, the run's error in dB from iteration 1"] = 10 * np.log10(run.mse)
+    """
+    return program(body, **s.signal, n=s.n, seed=s.seed, iterations=s.iterations, onsager=s.onsager)
+
+
 VIEW = View(
     name="prediction",
     title="Prediction",
@@ -160,4 +185,5 @@ VIEW = View(
         "2009. OAMP: Ma and Ping, IEEE Access 2017. VAMP: Rangan, Schniter and Fletcher, IEEE Trans. Inf. Theory 2019."
     ),
     code=(algorithms.amp, algorithms.oamp, evolution.amp_recursion, evolution.oamp_recursion),
+    snippet=snippet,
 )

@@ -1,7 +1,7 @@
 """State evolution: Memory AMP against WS-CG-VAMP, by products with the matrix."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from .pacing import paced
 from .palette import INNER_STEPS, PALE, SIX_ALGORITHMS, Style
 from .recovery import Recovery, db, from_zero, listed, tucked
 from .settings import setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _BUDGET, _FINISH_DB, _DOTS = 450, 0.5, 12
@@ -60,18 +61,40 @@ def frames(s: ProductRace) -> Iterator[Frame]:
         share = sum(lane.over + (lane.run is not None) for lane in lanes) / (2 * len(lanes))
         reach = max((lane.prediction.products[-1] for lane in lanes if lane.prediction), default=0)
         x = Axis("products with A or Aᵀ", 0, min(round_up(max(reach, 10)), _BUDGET) * 1.02)
+        whole = replace(x, high=_BUDGET * 1.02)
         yield Frame(
             [_curves(s, lanes, goal, x), _finishes(lanes, x)],
             _reading(lanes, goal) if lanes[-1].over else "The race is under way.",
             formula,
             None if done else Progress(share, "Racing"),
+            _facts(lanes, goal) if done else {},
+            [_curves(s, _lanes(s), goal, whole), _finishes(_lanes(s), whole, unknown="?")],
         )
 
 
-def _race(s: ProductRace, goal: float) -> Iterator[list[Lane]]:
+def _facts(lanes: list[Lane], goal: float) -> dict[str, float | str]:
+    """A method that does not finish needs infinitely many products."""
+    ours, *others = [lane.finish or np.inf for lane in lanes]
+    best = min(others)
+    return {
+        "finish_db": goal,
+        "memory_amp_products": ours,
+        "ws_cg_vamp_products": best,
+        "best_inner_steps": others.index(best) + 1,
+        "one_inner_step_products": others[0],
+        "winner": "Memory AMP" if ours < best else "WS-CG-VAMP" if best < ours else "neither",
+    }
+
+
+def _lanes(s: ProductRace) -> list[Lane]:
     lanes = [Lane("memory_amp", {}, 3, SIX_ALGORITHMS["memory_amp"])]
     for steps, style in INNER_STEPS.items():
         lanes.append(Lane("ws_cg_vamp", {"inner_steps": steps, "damping": s.damping}, 2 * steps + 1, style))
+    return lanes
+
+
+def _race(s: ProductRace, goal: float) -> Iterator[list[Lane]]:
+    lanes = _lanes(s)
     for lane in lanes:
         most = _BUDGET // lane.cost
         for prediction in amp.evolve(lane.algorithm, kappa=s.kappa, iterations=most, **s.signal, **lane.options):
@@ -98,21 +121,22 @@ def _curves(s: ProductRace, lanes: list[Lane], goal: float, x: Axis) -> Chart:
         )
         every = len(run_mse) // _DOTS + 1
         traces += [
-            charts.answer(charts.line(from_zero(cost), from_zero(mse), lane.style, legend=True)),
+            charts.answer(charts.line(from_zero(cost), from_zero(mse), lane.style)),
             charts.answer(charts.markers(run_cost[::-every], run_mse[::-every], lane.style, 7)),
         ]
+    traces += [recovery.legend_entry(lane.style) for lane in lanes]
     title = f"Predictions as lines, runs with {s.n:,} unknowns as dots, the finish in grey"
     return Chart("curves", title, x, recovery.error_axis(s.floor), traces)
 
 
-def _finishes(lanes: list[Lane], x: Axis) -> Chart:
+def _finishes(lanes: list[Lane], x: Axis, unknown: str = "…") -> Chart:
     traces = []
     for row, lane in enumerate(lanes):
         name = f"WS-CG, {lane.style.name}" if lane.options else lane.name
-        count = (lane.finish or "does not finish") if lane.over else "…"
+        count = (lane.finish or "does not finish") if lane.over else unknown
         traces += [
             charts.answer(charts.lollipop(lane.finish or np.nan, row, lane.style)),
-            charts.answer(charts.labels(0, row - 0.32, [f"{name}: {count}"])),
+            charts.labels(0, row - 0.32, [f"{name}: {count}"]),
         ]
     return Chart("finishes", "Predicted products to the finish", x, Axis("", 5.4, -0.7, hidden=True), traces)
 
@@ -128,6 +152,25 @@ def _reading(lanes: list[Lane], goal: float) -> str:
     other = f"{second.name} needs {second.finish}" if second.finish else f"the other method does not in {_BUDGET}"
     best = ", the best of the five" if second is rival and second.finish else ""
     return f"{first.name} wins: it reaches {line}, in {first.finish} products, while {other}{best}."
+
+
+def snippet(s: ProductRace) -> str:
+    body = """
+        setting = dict(delta=delta, rho=rho, snr_db=snr_db, kappa=kappa)
+        finish = 10 * np.log10(amp.fixed_point(**setting)) + margin_db
+        lanes = {"Memory AMP": ("memory_amp", {}, 3)}  # the algorithm, its options, and its products an iteration
+        for i in range(1, 6):
+            lanes[f"WS-CG-VAMP, i = {i}"] = ("ws_cg_vamp", dict(inner_steps=i, damping=damping), 2 * i + 1)
+
+        plotted = {}
+        for name, (algorithm, options, cost) in lanes.items():
+            for prediction in amp.evolve(algorithm, iterations=budget // cost, **setting, **options):
+                if 10 * np.log10(prediction.mse[-1]) <= finish:
+                    break
+            plotted[f"{name}: products"] = [0, *prediction.products]
+            plotted[f"{name}: predicted error in dB"] = 10 * np.log10([1, *prediction.mse])
+    """
+    return program(body, **s.signal, kappa=s.kappa, damping=s.damping, budget=_BUDGET, margin_db=_FINISH_DB)
 
 
 VIEW = View(
@@ -155,4 +198,5 @@ VIEW = View(
     source=f"{recovery.SLIDES}, the open problems under WS-CG-VAMP. {recovery.PAPERS}",
     code=(solvers.memory_amp, solvers.ws_cg_vamp, solvers.Messages.denoise),
     warm_up=(ProductRace(kappa=1.0, n=256),),
+    snippet=snippet,
 )

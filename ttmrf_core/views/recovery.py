@@ -18,6 +18,7 @@ from .palette import DENSE, SIX_ALGORITHMS, Style
 from .settings import Settings
 
 APART_DB = 3.0  # A run that ends this far from its prediction has left it.
+_SETTLED_DB = 0.5
 
 DELTA = Slider("Measurements", "δ", 0.05, 1.0, default=0.5, step=0.0025, marks={0.05: "", 0.21: "", 0.5: "", 1.0: ""})
 RHO = Slider("Non-zeros", "ρ", 0.02, 0.8, default=0.1, step=0.0025, marks={0.1: "", 0.3: "", 0.5: "", 0.8: ""})
@@ -91,6 +92,11 @@ def from_zero(curve: Floats) -> Floats:
     return np.concatenate([[0.0], curve])
 
 
+def iterations_to_settle(curve: Floats) -> int:
+    """When a curve in decibels first comes close to its last value."""
+    return int(np.argmax(np.abs(curve - curve[-1]) < _SETTLED_DB)) + 1
+
+
 def run_to_the_end(algorithm: str, problem: amp.Problem, iterations: int, **options: Any) -> Iterator[amp.Simulation]:
     """Exactly `iterations` results: a run that diverges stays where it stopped."""
     runs, run = amp.iterate(algorithm, problem, iterations, **options), None
@@ -104,6 +110,11 @@ def error_axis(floor: float, top: float = 5) -> Axis:
     return Axis("mean squared error (dB)", floor, top)
 
 
+def legend_entry(style: Style) -> Trace:
+    """One entry for a prediction's dash and a run's marker."""
+    return charts.line([], [], style, dots=8, legend=True)
+
+
 def predicted_line(result: amp.Prediction | None, style: Style, legend: bool = True) -> Trace:
     curve = from_zero(db(result.mse if result else []))
     return charts.line(np.arange(len(curve)), curve, style, legend=legend)
@@ -112,11 +123,13 @@ def predicted_line(result: amp.Prediction | None, style: Style, legend: bool = T
 def run_dots(mse: ArrayLike, style: Style, every: int = 1, legend: bool = False) -> Trace:
     curve = db(mse)
     steps = np.arange(1, len(curve) + 1)
-    return charts.answer(charts.markers(steps[::-every], curve[::-every], style, 8, legend=legend))
+    return charts.answer(charts.markers(steps[::-every][::-1], curve[::-every][::-1], style, 8, legend=legend))
 
 
 def diagonal(floor: float) -> Trace:
-    return charts.line([floor - 50, 50], [floor - 50, 50], DENSE._replace(name="no progress"), 1.5, legend=True)
+    return charts.line(
+        [floor - 50, 50], [floor - 50, 50], DENSE._replace(name="no progress", dash="dot"), 1.5, legend=True
+    )
 
 
 def staircase(points: Floats, predicted: Floats, measured: Floats, style: Style, hollow: bool = False) -> list[Trace]:
@@ -124,7 +137,7 @@ def staircase(points: Floats, predicted: Floats, measured: Floats, style: Style,
     corners, run = np.repeat(from_zero(predicted), 2), from_zero(measured)
     return [
         charts.line(points[0], points[1], style, legend=True),
-        charts.guide(corners[:-1], corners[1:], style._replace(dash="solid"), 1),
+        charts.guide(corners[:-1], corners[1:], style, 1),
         charts.answer(charts.markers(run[:-1], run[1:], style, 9, hollow=hollow)),
     ]
 

@@ -1,7 +1,7 @@
 """Partition function: Figs. 5 and 6 of Novikov et al., the train against other approximations."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from .numbers import latex, plain
 from .pacing import paced
 from .palette import RIVALS
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 METHODS: dict[str, Callable[[mrf.Model], Any]] = {
@@ -69,15 +70,22 @@ def frames(s: Rivals) -> Iterator[Frame]:
         share = float(np.mean([~np.isnan(table) for table in errors.values()]))
         finished = int(share * s.models + 1e-9)
         progress = None if done else Progress(share, f"Model {min(finished + 1, s.models)} of {s.models}")
-        yield Frame([_chart(s, quartiles, finished)], _reading(quartiles, finished), formula, progress)
+        chart, facts = _chart(s, quartiles, finished), _facts(s, quartiles) if done else {}
+        legend = [charts.line([], [], RIVALS[method], dots=8, legend=True) for method in quartiles]
+        posed = replace(chart, traces=legend)
+        yield Frame([chart], _reading(quartiles, finished), formula, progress, facts, [posed])
+
+
+def _temperature_and_spread(s: Rivals, value: float) -> tuple[float, float | None]:
+    return (value, None) if s.figure == "5a" else (1.0, value)
 
 
 def _errors(s: Rivals) -> Iterator[Errors]:
     figure = _FIGURES[s.figure]
     errors = {method: np.full((s.models, len(figure.values)), np.nan) for method in figure.methods}
     for seed, at in np.ndindex(s.models, len(figure.values)):
-        value = figure.values[at]
-        grid = ising.Grid(s.side, value, seed) if s.figure == "5a" else ising.Grid(s.side, 1.0, seed, value)
+        temperature, spread = _temperature_and_spread(s, figure.values[at])
+        grid = ising.Grid(s.side, temperature, seed, spread)
         for method in figure.methods:
             errors[method][seed, at] = _error(grid, method, s.figure == "6", s.tolerance if method == "tt" else 0.0)
             yield errors
@@ -125,12 +133,27 @@ def _chart(s: Rivals, quartiles: dict[str, Floats], finished: int) -> Chart:
     return Chart("errors", title, x, y, list(map(charts.answer, traces)), right_margin=170)
 
 
+def _facts(s: Rivals, quartiles: dict[str, Floats]) -> dict[str, float | str]:
+    """Each method's largest median error, and the temperature or spread at which it has it."""
+    facts: dict[str, float | str] = {"best_rival": RIVALS[_closest(quartiles)].name, "rival_wins": _beaten(quartiles)}
+    for method, (_, median, _) in quartiles.items():
+        facts[f"{method}_worst_error"] = float(median.max())
+        facts[f"{method}_worst_at"] = _FIGURES[s.figure].values[median.argmax()]
+    return facts
+
+
+def _closest(quartiles: dict[str, Floats]) -> str:
+    return min((method for method in quartiles if method != "tt"), key=lambda method: quartiles[method][1].max())
+
+
+def _beaten(quartiles: dict[str, Floats]) -> int:
+    return int((np.min([median for _, median, _ in quartiles.values()], axis=0) < quartiles["tt"][1]).sum())
+
+
 def _reading(quartiles: dict[str, Floats], finished: int) -> str:
     if not finished:
         return "The first model's points are coming in."
-    ours, rivals = quartiles["tt"][1], {method: q[1] for method, q in quartiles.items() if method != "tt"}
-    closest = min(rivals, key=lambda method: rivals[method].max())
-    beaten = int((np.min(list(rivals.values()), axis=0) < ours).sum())
+    ours, closest, beaten = quartiles["tt"][1], _closest(quartiles), _beaten(quartiles)
     outcome = (
         f"a rival has the lower median at {beaten} of {len(ours)} settings"
         if beaten
@@ -138,7 +161,45 @@ def _reading(quartiles: dict[str, Floats], finished: int) -> str:
     )
     return (
         f"The train's median error is at most {plain(ours.max(), 2)}, and that of the best rival, "
-        f"{RIVALS[closest].name}, at most {plain(rivals[closest].max(), 2)}; {outcome}."
+        f"{RIVALS[closest].name}, at most {plain(quartiles[closest][1].max(), 2)}; {outcome}."
+    )
+
+
+_SNIPPET = """
+    methods = {
+        "bp": lambda model: inference.belief_propagation(model, max_iterations=100),
+        "mean_field": lambda model: inference.mean_field(model, max_iterations=100),
+        "tree_ep": lambda model: inference.tree_ep(model, max_iterations=100),
+        "ais": inference.annealed_importance_sampling,
+        "gibbs": inference.gibbs,
+        "wish": inference.wish,
+    }
+
+    def error(name, model):
+        if of_marginals:
+            found = tt.marginals(model, tolerance, interval=False) if name == "tt" else methods[name](model).marginals
+            return np.abs(np.array(found) - inference.exact(model).marginals)[:, 0].mean()
+        found = tt.partition_function(model, tolerance, interval=False) if name == "tt" else methods[name](model)
+        exact = inference.transfer_matrix(model)
+        return max(abs(found.log_z - exact), np.spacing(abs(exact)))
+
+    grids = [[mrf.ising_grid(side, t, seed, f) for t, f in temperatures_and_spreads] for seed in range(models)]
+    errors = {name: [[error(name, model) for model in row] for row in grids] for name in names}
+
+    plotted = {f"median error of {name}": np.median(np.clip(errors[name], 3e-16, 1e4), axis=0) for name in names}
+"""
+
+
+def snippet(s: Rivals) -> str:
+    figure = _FIGURES[s.figure]
+    return program(
+        _SNIPPET,
+        side=s.side,
+        models=s.models,
+        tolerance=s.tolerance,
+        temperatures_and_spreads=[_temperature_and_spread(s, value) for value in figure.values],
+        names=figure.methods,
+        of_marginals=s.figure == "6",
     )
 
 
@@ -167,4 +228,5 @@ VIEW = View(
     source=f"{TENSOR_TRAIN_PAPER}: Figs. 5a, 5b and 6, in sections 7.3 and 7.4.",
     code=(inference.belief_propagation, inference.mean_field, inference.tree_ep, inference.gibbs, inference.wish),
     warm_up=tuple(Rivals(models=1, figure=figure, side=2) for figure in _FIGURES),
+    snippet=snippet,
 )

@@ -18,6 +18,7 @@ from .numbers import fixed, latex, plain
 from .palette import EXACT, GUIDE, SIX_ALGORITHMS
 from .recovery import Recovery, db, from_zero, tucked
 from .settings import setting
+from .snippets import program
 from .view import Arrangement, Frame, View
 
 _ITERATIONS, _N, _SHOWN = 30, 2**12, 100
@@ -55,7 +56,8 @@ def frames(s: SignalReplay) -> Iterator[Frame]:
         f"the worst of the entries shown is off by {plain(worst, 2)}{fate}."
     )
     formula = rf"\frac{{1}}{{N}} \|x_{{{t}}} - x\|^2 = {latex(10 ** (measured[t] / 10))}"
-    yield Frame([_entries(s, recording, t), _curves(s, recording, t)], reading, formula)
+    facts = {"run_db": measured[t], "predicted_db": predicted[: t + 1][-1], "worst_entry_error": worst}
+    yield Frame([_entries(s, recording, t), _curves(s, recording, t)], reading, formula, facts=facts)
 
 
 @lru_cache(64)
@@ -92,6 +94,30 @@ def _curves(s: SignalReplay, recording: Recording, t: int) -> Chart:
     return Chart("curves", "The error over all entries", x, y, traces, click=("iteration", None))
 
 
+def snippet(s: SignalReplay) -> str:
+    body = """
+        problem = amp.draw_problem(n, seed, delta=delta, rho=rho, snr_db=snr_db, kappa=kappa)
+        runs = list(amp.iterate(algorithm, problem, iterations))  # the run so far, after each iteration
+        estimates = [np.zeros(n), *(run.estimate for run in runs)]
+
+        plotted = {
+            "the estimate of the first entries": estimates[: iteration + 1][-1][:shown],
+            "the run's error in dB from iteration 1": 10 * np.log10(runs[-1].mse),
+        }
+    """
+    return program(
+        body,
+        algorithm=s.algorithm,
+        **s.signal,
+        kappa=recovery.kappa_for(s.algorithm, s.kappa),
+        n=_N,
+        seed=s.seed,
+        iterations=_ITERATIONS,
+        iteration=s.iteration,
+        shown=_SHOWN,
+    )
+
+
 VIEW = View(
     name="signal",
     title="Signal",
@@ -110,4 +136,5 @@ VIEW = View(
     source=f"{recovery.SLIDES}. {recovery.PAPERS}",
     code=(amp.BernoulliGaussian.denoise, amp.iterate),
     warm_up=(SignalReplay(algorithm="ri_amp"),),
+    snippet=snippet,
 )

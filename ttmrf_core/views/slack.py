@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -19,6 +19,7 @@ from .numbers import plain, power_of_ten
 from .pacing import paced
 from .palette import DENSE, EXACT, NORMS, PRINTED, TIGHT_BOUND, TRUE_ERROR
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _DECADE, _FLOOR = math.log(10), -17.0
@@ -53,11 +54,25 @@ def frames(s: Slack) -> Iterator[Frame]:
         decades = {name: (bound - exact) / _DECADE for name, bound in result.log_bounds.items()}
         decades["ours"] = (ours.upper + math.log(-math.expm1(ours.log_z - ours.upper)) - exact) / _DECADE
         decades["error"] = math.log10(max(abs(math.expm1(min(result.log_z - exact, 700))), math.ulp(exact)))
-        yield Frame(
-            [_bounds(decades), _norms(s, result), _terms(s, result, exact)],
-            _reading(grid, decades, abs(result.log_z - exact)),
-            _formula(decades),
-        )
+        drawn = [_bounds(decades), _norms(s, result), _terms(s, result, exact)]
+        posed = [
+            _bounds({"error": decades["error"]}),
+            replace(drawn[2], title="Theorem 2's terms", y=_decade_axis(drawn[2].y.title, 0)),
+        ]
+        reading = _reading(grid, decades, abs(result.log_z - exact))
+        yield Frame(drawn, reading, _formula(decades), facts=_facts(grid, decades, result.log_z - exact), posed=posed)
+
+
+def _facts(grid: ising.Grid, decades: dict[str, float], nats: float) -> dict[str, float]:
+    """The bounds and the relative error are multiples of Z. A bound past the range of floats is infinite."""
+    names = {"ours": "two_sweep_bound", "error": "relative_error"}
+    facts = {names.get(name, f"{name}_bound"): 10**size if size < 308 else math.inf for name, size in decades.items()}
+    certified = _certified(grid)
+    return facts | {
+        "error": abs(nats),
+        "tolerance_for_one_percent": certified.tolerance if certified else 0.0,
+        "rank_for_one_percent": int(certified.ranks.max()) if certified else math.inf,
+    }
 
 
 def _decade_axis(title: str, highest: float) -> Axis:
@@ -76,11 +91,10 @@ def _bounds(decades: dict[str, float]) -> Chart:
     }
     traces = [charts.guide(0, [-1, 5])]
     for lane, (name, style) in enumerate(lanes.items()):
+        size = power_of_ten(decades[name]) if name in decades else "?"
         traces += [
-            charts.answer(charts.band([_FLOOR, decades[name]], lane + 0.08, lane + 0.4, style, 0.85)),
-            charts.answer(
-                charts.labels(_FLOOR, lane - 0.15, [f"{style.name}: {power_of_ten(decades[name])}"], style.colour)
-            ),
+            charts.band([_FLOOR, decades.get(name, _FLOOR)], lane + 0.08, lane + 0.4, style, 0.85),
+            charts.labels(_FLOOR, lane - 0.15, [f"{style.name}: {size}"], style.colour),
         ]
     x = _decade_axis("bound on the error, as a multiple of Z", max(decades.values()))
     return Chart(
@@ -114,10 +128,15 @@ def _terms(s: Slack, result: tt.PrintedResult, exact: float) -> Chart:
 
 
 @lru_cache(256)
-def _one_percent(grid: ising.Grid) -> str:
+def _certified(grid: ising.Grid) -> tt.PartitionResult | None:
     try:
-        result = tt.certify(mrf.ising_grid(*grid), math.log(1.01))
+        return tt.certify(mrf.ising_grid(*grid), math.log(1.01))
     except ValueError:
+        return None
+
+
+def _one_percent(grid: ising.Grid) -> str:
+    if (result := _certified(grid)) is None:
         return "no tolerance lets the two-sweep bound certify Z to 1%"
     return f"the two-sweep bound certifies Z to 1% at ε = {plain(result.tolerance, 1)} and rank {result.ranks.max()}"
 
@@ -144,6 +163,27 @@ def _formula(decades: dict[str, float] | None) -> str:
     return (
         rf"|Z - \tilde Z| \le \sum_i \|B_1\|_2 \cdots \|B_{{i-1}}\|_2\, \|B_i f_{{i+1}} - f_i\|{value}, \qquad "
         r"\|B_i\|_2 \le U_i = \sum_{x_i} \prod_\ell \|G_i^\ell[x_i]\|_2"
+    )
+
+
+def snippet(s: Slack) -> str:
+    body = """
+        model = mrf.ising_grid(side, temperature, seed, spread)
+        exact = inference.transfer_matrix(model)
+        result = tt.printed_partition_function(model, tolerance, split)
+        print("error in log Z:", abs(result.log_z - exact))
+        for name, log_bound in result.log_bounds.items():
+            print(f"the {name} bound is 10^{(log_bound - exact) / np.log(10):.1f} times Z")
+
+        plotted = {f"{name} norm of each step": np.exp(log_norms) for name, log_norms in result.log_norms.items()}
+        plotted["log10 of Theorem 2's terms over Z"] = (result.log_terms[spin - 1 :] - exact) / np.log(10)
+    """
+    return program(
+        body,
+        **ising.Grid(s.side, s.temperature, s.seed, s.spread or None)._asdict(),
+        tolerance=s.tolerance,
+        split=s.split,
+        spin=s.spin,
     )
 
 
@@ -175,4 +215,5 @@ VIEW = View(
     source=f"{TENSOR_TRAIN_PAPER}: Algorithm 1, Fig. 3, and eqs. (11) to (13).",
     code=(printed.printed_steps, balance.diffuse, tt.certify),
     warm_up=(Slack(side=2, split="balanced"), Slack(side=4, temperature=0.3, spread=3.0)),
+    snippet=snippet,
 )

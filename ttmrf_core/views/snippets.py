@@ -3,6 +3,7 @@
 import re
 from textwrap import dedent
 
+_LIBRARIES = {"np": "import numpy as np", "scipy": "import scipy"}
 _PACKAGES = ("amp", "inference", "mrf", "optimize", "tt")
 
 
@@ -14,6 +15,6 @@ def program(body: str, **values: object) -> str:
     body = dedent(body).strip("\n")
     used = set(re.findall(r"(?<![\w.])(\w+)\.\w", body))
     packages = ", ".join(name for name in _PACKAGES if name in used)
-    imports = ["import numpy as np"] * ("np" in used) + [f"from ttmrf_core import {packages}"]
+    imports = [line for name, line in _LIBRARIES.items() if name in used] + [f"from ttmrf_core import {packages}"]
     assignments = [f"{name} = {value!r}" for name, value in values.items()]
     return "\n\n".join(filter(None, ["\n".join(imports), "\n".join(assignments), body.rstrip()])) + "\n"

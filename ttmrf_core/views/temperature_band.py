@@ -19,6 +19,7 @@ from .numbers import latex, plain
 from .pacing import paced
 from .palette import EXACT, PRINTED, SYMMETRIC, TIGHT_BOUND, Style
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 TEMPERATURES = [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 100.0, 1000.0]
@@ -53,7 +54,7 @@ def frames(s: TemperatureBand) -> Iterator[Frame]:
             rf"\|B_i f_{{i+1}} - f_i\| \le {latex(s.tolerance)}\, \|B_i f_{{i+1}}\|"
         )
         progress = None if done else Progress(share, "Running the printed algorithm")
-        yield Frame([_bands(s, points), _distances(points)], reading, formula, progress)
+        yield Frame([_bands(s, points), _distances(points)], reading, formula, progress, _facts(points) if done else {})
 
 
 def _points(s: TemperatureBand) -> Iterator[Points]:
@@ -81,6 +82,7 @@ def _bands(s: TemperatureBand, points: Points) -> Chart:
         traces += [
             charts.answer(charts.band(temperatures, np.maximum(lower, floor / 10), upper, style)),
             charts.answer(charts.line(temperatures, upper, style, legend=True)),
+            charts.answer(charts.guide(temperatures, np.maximum(lower, floor / 10), style)),
         ]
     traces.append(charts.markers(temperatures, exact, EXACT, legend=True))
     y = Axis(
@@ -106,14 +108,41 @@ def _distances(points: Points) -> Chart:
     return Chart("distances", "How far the upper end lies above log Z", _X, error_axis("nats"), traces, right_margin=24)
 
 
+def _facts(points: Points) -> dict[str, float]:
+    names = {PRINTED: "printed", SYMMETRIC: "symmetric", TIGHT_BOUND: "two_sweep"}
+    facts: dict[str, float] = {"temperatures": len(TEMPERATURES)}
+    for style, own in points.items():
+        facts[f"{names[style]}_certified"] = sum(point.lower > -math.inf for point in own)
+        facts[f"{names[style]}_worst_error"] = max(true_error(point.estimate, point.exact) for point in own)
+    return facts
+
+
 def _reading(points: Points) -> str:
-    counts = {style: sum(point.lower > -math.inf for point in own) for style, own in points.items()}
-    worst = max(true_error(point.estimate, point.exact) for point in points[PRINTED])
+    facts = _facts(points)
     return (
-        f"The paper's interval has a lower end at {counts[PRINTED]} of {len(TEMPERATURES)} temperatures, and at "
-        f"{counts[SYMMETRIC]} with evenly split factors; the two-sweep bound has one at {counts[TIGHT_BOUND]}, while "
-        f"the printed algorithm's estimate is itself off by up to {plain(worst, 2)}."
+        f"The paper's interval has a lower end at {facts['printed_certified']} of {len(TEMPERATURES)} temperatures, "
+        f"and at {facts['symmetric_certified']} with evenly split factors; the two-sweep bound has one at "
+        f"{facts['two_sweep_certified']}, while the printed algorithm's estimate is itself off by up to "
+        f"{plain(facts['printed_worst_error'], 2)}."
     )
+
+
+def snippet(s: TemperatureBand) -> str:
+    body = """
+        models = [mrf.ising_grid(side, temperature, seed) for temperature in temperatures]
+        exact = np.array([inference.transfer_matrix(model) for model in models])
+        printed = np.array([tt.printed_partition_function(model, tolerance).interval("cheap") for model in models])
+        ours = np.array([tt.partition_function(model, tolerance).upper for model in models])
+        print("the paper's interval has a lower end at", np.isfinite(printed[:, 0]).sum(), "temperatures")
+
+        plotted = {
+            "exact log Z": exact,
+            "upper end, as printed": printed[:, 1],
+            "upper end, two-sweep bound": ours,
+            "its distance above log Z": np.clip(ours - exact, 3e-16, 1e4),
+        }
+    """
+    return program(body, side=s.side, seed=s.seed, tolerance=s.tolerance, temperatures=TEMPERATURES)
 
 
 VIEW = View(
@@ -140,4 +169,5 @@ VIEW = View(
     source=f"{TENSOR_TRAIN_PAPER}: Fig. 4, with eqs. (10), (11) and (13).",
     code=(printed_steps, interval_ends),
     warm_up=(TemperatureBand(side=2),),
+    snippet=snippet,
 )

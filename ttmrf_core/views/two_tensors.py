@@ -1,7 +1,7 @@
 """Rank growth: one Ising grid, as an energy tensor and as a probability tensor."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -16,6 +16,7 @@ from .cut_picture import cut_picture
 from .numbers import latex, memory, plain
 from .palette import DENSE, ENERGY, EXACT, GUIDE, PROBABILITY
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, View
 
 _FLOOR = 1e-14  # Smaller singular values are round-off.
@@ -39,7 +40,19 @@ def frames(s: TwoTensors) -> Iterator[Frame]:
         cut_picture(np.arange(s.side**2).reshape(s.side, -1), s.cut),
         _memory(s, energy, probability),
     ]
-    yield Frame(drawn, _reading(s, energy, probability), _formula(s, probability))
+    known = 2 * (s.side + 2)  # room for the energy, with no hint of 2^L
+    posed = [replace(drawn[0], y=Axis("TT rank", 0, known)), replace(drawn[1], x=Axis("index", 0, known))]
+    facts = _facts(s, energy, probability)
+    yield Frame(drawn, _reading(s, energy, probability), _formula(s, probability), facts=facts, posed=posed)
+
+
+def _facts(s: TwoTensors, energy: tt.Spectra, probability: tt.Spectra) -> dict[str, float | str]:
+    facts: dict[str, float | str] = {"unrounded_rank": 2**s.side, "dense_memory": memory(2 ** (s.side**2))}
+    for name, spectra in (("energy", energy), ("probability", probability)):
+        ranks = spectra.ranks(s.tolerance)
+        facts[f"{name}_rank"], facts[f"{name}_rank_at_cut"] = int(ranks.max()), int(ranks[s.cut - 1])
+        facts[f"{name}_memory"] = memory(spectra.stored_numbers(s.tolerance))
+    return facts
 
 
 @lru_cache(64)
@@ -58,8 +71,8 @@ def _ranks(s: TwoTensors, energy: tt.Spectra, probability: tt.Spectra) -> Chart:
     unrounded = 2 ** np.minimum(np.minimum(bonds, n - bonds), s.side)
     ticks: dict[float, str] = {k: str(k) for k in range(0, n + 1, s.side)}
     traces = [
-        charts.guide([s.cut, s.cut], [0, top]),
-        charts.line(bonds, energy.ranks(s.tolerance), ENERGY, legend=True),
+        charts.guide([s.cut, s.cut], [0, 100]),
+        charts.line(bonds, energy.ranks(s.tolerance), ENERGY, dots=5, legend=True),
         charts.answer(charts.line(bonds, probability.ranks(s.tolerance), PROBABILITY, dots=7, legend=True)),
         charts.answer(charts.line(bonds, unrounded, _UNROUNDED, 1.5, legend=True)),
     ]
@@ -70,7 +83,7 @@ def _ranks(s: TwoTensors, energy: tt.Spectra, probability: tt.Spectra) -> Chart:
 
 def _spectrum(s: TwoTensors, energy: tt.Spectra, probability: tt.Spectra) -> Chart:
     end, threshold = 1.03 * 2**s.side + 0.5, probability.threshold(s.tolerance)
-    traces = [charts.guide([0, end], threshold, EXACT)]
+    traces = [charts.guide([0, 100], threshold, EXACT)]
     for spectra, style in ((energy, ENERGY), (probability, PROBABILITY)):
         values, kept = spectra.values[s.cut - 1], spectra.ranks(s.tolerance)[s.cut - 1]
         index = np.arange(1, (values > _FLOOR).sum() + 1)
@@ -84,7 +97,7 @@ def _spectrum(s: TwoTensors, energy: tt.Spectra, probability: tt.Spectra) -> Cha
         charts.markers([], [], GUIDE._replace(name="kept"), 8, legend=True),
         charts.markers([], [], GUIDE._replace(name="dropped"), 6, hollow=True, legend=True),
         charts.line([], [], DENSE._replace(name="tail norm"), 1, legend=True),
-        charts.labels(end, threshold, [f"ε/√{s.side**2 - 1}"], position="top left"),
+        charts.answer(charts.labels(end, threshold, [f"ε/√{s.side**2 - 1}"], position="top left")),
     ]
     x = Axis("index", 0, end, ticks={i: str(i) for i in range(0, 2**s.side + 1, 2**s.side // 4)})
     y = Axis("singular value ÷ norm", _FLOOR, 3, log=True)
@@ -127,6 +140,21 @@ def _formula(s: TwoTensors, probability: tt.Spectra) -> str:
     )
 
 
+def snippet(s: TwoTensors) -> str:
+    body = """
+        model = mrf.ising_grid(side, temperature, seed)
+        energy, probability = tt.energy_spectra(model), tt.probability_spectra(model)
+        kept = probability.ranks(tolerance)[cut - 1]
+
+        plotted = {
+            "rank of the energy at each bond": energy.ranks(tolerance),
+            "rank of the probability at each bond": probability.ranks(tolerance),
+            "the probability's singular values kept at the cut": probability.values[cut - 1, :kept],
+        }
+    """
+    return program(body, side=s.side, temperature=s.temperature, seed=s.seed, tolerance=s.tolerance, cut=s.cut)
+
+
 VIEW = View(
     name="two_tensors",
     title="Two tensors",
@@ -156,4 +184,5 @@ VIEW = View(
     },
     source=f"{TENSOR_TRAIN_PAPER}: eqs. (1), (5), (8) and (17), sections 5.1 and 5.2.",
     code=(tt.energy_tensor, tt.probability_spectra, tt.Spectra.ranks),
+    snippet=snippet,
 )

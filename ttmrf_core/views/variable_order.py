@@ -1,7 +1,7 @@
 """Rank growth: the same model under three numberings of its spins."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -17,6 +17,7 @@ from .controls import Choice, Slider
 from .cut_picture import cut_picture
 from .palette import ORDERS
 from .settings import Settings, setting
+from .snippets import program
 from .view import Arrangement, Frame, View
 
 
@@ -34,21 +35,24 @@ def frames(s: VariableOrder) -> Iterator[Frame]:
     ranks = {order: _ranks(s.length, order, s.temperature, s.tolerance, s.seed) for order in ORDERS}
     bonds, here = np.arange(1, 2 * s.length), ranks[s.order][s.cut - 1]
     traces = [charts.guide(s.cut, [0.5, 1000])]
-    traces += [
-        charts.answer(charts.line(bonds, ranks[order], style, dots=8, legend=True)) for order, style in ORDERS.items()
-    ]
+    for order, style in ORDERS.items():
+        curve = charts.line(bonds, ranks[order], style, dots=8, legend=True)
+        traces.append(curve if order == "short" else charts.answer(curve))
     traces.append(charts.answer(charts.markers(s.cut, here, ORDERS[s.order], 17)))
     y = Axis("TT rank", 0.85, 1.3 * 2**s.length, log=True, ticks={2**k: str(2**k) for k in range(s.length + 1)})
     x = Axis("cut after spin k", 0, 2 * s.length, ticks={k: str(k) for k in range(0, 2 * s.length + 1, 2)})
     chart = Chart("ranks", "Rank of exp(−E) at each bond", x, y, traces, click=("cut", None))
-    peaks = {order: curve.max() for order, curve in ranks.items()}
+    peaks = {order: int(curve.max()) for order, curve in ranks.items()}
     reading = (
         f"One 2 × {s.length} model needs rank {peaks['short']} numbered along its short side, {peaks['long']} along "
         f"its long side, and {peaks['random']} at random; at this cut, "
         f"numbered {ORDERS[s.order].name}, it needs {here}."
     )
     formula = rf"r_{{{s.cut}}} = {here} \le 2^{{\text{{edges severed}}}}"
-    yield Frame([cut_picture(places(s.length, s.order), s.cut, numbered=True), chart], reading, formula)
+    facts = {f"rank_{order}": peak for order, peak in peaks.items()} | {"rank_at_cut": int(here)}
+    posed = replace(chart, y=replace(y, high=10, ticks={2**k: str(2**k) for k in range(4)}))
+    grid = cut_picture(places(s.length, s.order), s.cut, numbered=True)
+    yield Frame([grid, chart], reading, formula, facts=facts, posed=[posed])
 
 
 @cache
@@ -69,7 +73,28 @@ def strip(length: int, temperature: float, seed: int) -> mrf.Model:
 @lru_cache(256)
 def _ranks(length: int, order: str, temperature: float, tolerance: float, seed: int) -> Ints:
     table = tt.probability_tensor(strip(length, temperature, seed)).full()
-    return tt.TensorTrain.from_dense(table.transpose(np.argsort(places(length, order).T.ravel())), tolerance).ranks
+    return tt.TensorTrain.from_dense(table.transpose(_axes(length, order)), tolerance).ranks
+
+
+def _axes(length: int, order: str) -> list[int]:
+    return list(np.argsort(places(length, order).T.ravel()).tolist())
+
+
+def snippet(s: VariableOrder) -> str:
+    orders = {f"{order}_order": _axes(s.length, order) for order in ORDERS}
+    body = """
+        spins = np.array([-1.0, 1.0])
+        fields = np.random.default_rng(seed).uniform(-1, 1, (length, 2, 1))
+        strip = mrf.grid_model(-fields * spins / temperature, -np.outer(spins, spins), 1 / temperature, 1 / temperature)
+        table = tt.probability_tensor(strip).full()  # one axis per spin, rung by rung
+        orders = {"along the short side": short_order, "along the long side": long_order, "at random": random_order}
+
+        plotted = {
+            f"rank at each bond, numbered {name}": tt.TensorTrain.from_dense(table.transpose(order), tolerance).ranks
+            for name, order in orders.items()
+        }
+    """
+    return program(body, length=s.length, temperature=s.temperature, seed=s.seed, tolerance=s.tolerance, **orders)
 
 
 VIEW = View(
@@ -90,4 +115,5 @@ VIEW = View(
     source=f"{TENSOR_TRAIN_PAPER}: eqs. (1) and (8).",
     code=(tt.TensorTrain.from_dense,),
     warm_up=(VariableOrder(length=2),),
+    snippet=snippet,
 )

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from .charts import Chart
+import numpy as np
+
+from .charts import Chart, Trace
 from .settings import Settings
 
 S = TypeVar("S", bound=Settings)
@@ -28,10 +30,23 @@ class Frame:
     formula: str  # LaTeX, with the current numbers
     progress: Progress | None = None
     facts: Mapping[str, float | str] = field(default_factory=dict)  # results by name, for lectures and exercises
+    posed: Sequence[Chart] = ()  # stand-ins, by name, for charts whose title, labels or axes give the result away
 
     def without_answer(self) -> Self:
-        """For a class that is to predict first: no reading, no formula, and no trace tagged as the answer."""
-        return replace(self, charts=[chart.without_answer() for chart in self.charts], reading="", formula="")
+        """For a class that is to predict first: no reading, no formula, and of the answer's traces only the legend."""
+        stand_ins = {chart.name: chart for chart in self.posed}
+        charts = [_with_legend_only(stand_ins.get(chart.name, chart)) for chart in self.charts]
+        return replace(self, charts=charts, reading="", formula="", posed=())
+
+
+def _with_legend_only(chart: Chart) -> Chart:
+    def emptied(trace: Trace) -> Trace:
+        look = {key: value for key, value in trace.items() if key not in ("meta", "customdata")}
+        return look | dict.fromkeys("xy", np.full(1, np.nan))
+
+    kept = {id(trace) for trace in chart.without_answer().traces}
+    listed = [trace for trace in chart.traces if id(trace) in kept or trace.get("showlegend")]
+    return replace(chart, traces=[trace if id(trace) in kept else emptied(trace) for trace in listed])
 
 
 class Arrangement(NamedTuple):

@@ -17,4 +17,8 @@ def frames(s: Welcome) -> Iterator[Frame]:
     return predicted_error.frames(predicted_error.PredictedError(delta=s.delta))
 
 
-VIEW = replace(predicted_error.VIEW, name="welcome", settings=Welcome, frames=frames)  # type: ignore[arg-type]
+def snippet(s: Welcome) -> str:
+    return predicted_error.snippet(predicted_error.PredictedError(delta=s.delta))
+
+
+VIEW = replace(predicted_error.VIEW, name="welcome", settings=Welcome, frames=frames, snippet=snippet)  # type: ignore[arg-type]

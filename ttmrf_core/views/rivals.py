@@ -183,7 +183,7 @@ _SNIPPET = """
         exact = inference.transfer_matrix(model)
         return max(abs(found.log_z - exact), np.spacing(abs(exact)))
 
-    grids = [[mrf.ising_grid(side, t, seed, f) for t, f in temperatures_and_spreads] for seed in range(models)]
+    grids = [[mrf.ising_grid(side, t, seed, f) for t, f in zip(temperatures, spreads)] for seed in range(models)]
     errors = {name: [[error(name, model) for model in row] for row in grids] for name in names}
 
     plotted = {f"median error of {name}": np.median(np.clip(errors[name], 3e-16, 1e4), axis=0) for name in names}
@@ -192,12 +192,14 @@ _SNIPPET = """
 
 def snippet(s: Rivals) -> str:
     figure = _FIGURES[s.figure]
+    temperatures, spreads = zip(*(_temperature_and_spread(s, value) for value in figure.values), strict=True)
     return program(
         _SNIPPET,
         side=s.side,
         models=s.models,
         tolerance=s.tolerance,
-        temperatures_and_spreads=[_temperature_and_spread(s, value) for value in figure.values],
+        temperatures=temperatures,
+        spreads=spreads,
         names=figure.methods,
         of_marginals=s.figure == "6",
     )

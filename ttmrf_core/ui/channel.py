@@ -89,10 +89,16 @@ class Channel:
                 _AHEAD.give_way()
         return self._pending
 
-    def reply(self, request: Request) -> Reply:
+    def take(self) -> Slice | None:
+        """The slice that was started, if it is done."""
         if self._pending is None or not self._pending.done():
-            return Reply(encode_reply(request, None, settled=False, waiting=self._waiting_for(request)), "", False)
+            return None
         piece, self._pending = self._pending.result(), None
+        return piece
+
+    def reply(self, request: Request) -> Reply:
+        if (piece := self.take()) is None:
+            return Reply(encode_reply(request, None, settled=False, waiting=self._waiting_for(request)), "", False)
         text = piece.text(conceal=request.conceal) if piece.job[0] is request.view else None
         if piece.job != (request.view, request.settings):
             # The control has moved on, but this is still the newest picture there is.

@@ -35,7 +35,7 @@ async def live_route(socket: WebSocket) -> None:
                 await socket.send_text(json.dumps({"error": str(error)}))
                 await socket.close(status.WS_1008_POLICY_VIOLATION)
                 return
-            await _wait(channel.start(request))
+            await patiently(channel.start(request))
             await socket.send_text(channel.reply(request).text)
     except WebSocketDisconnect:
         pass
@@ -52,5 +52,6 @@ def origin_allowed(origin: str | None, host: str | None) -> bool:
     return False
 
 
-async def _wait(work: Future[Any]) -> None:
+async def patiently(work: Future[Any]) -> None:
+    """Wait for a slice, but no longer than a reply may be put off."""
     await asyncio.wait([asyncio.wrap_future(work)], timeout=PATIENCE)

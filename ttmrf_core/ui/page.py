@@ -16,6 +16,7 @@ from ttmrf_core.views.view import Page, View
 from . import projector
 from .panel import live_panel, write_link
 from .stock_controls import selector, stock_controls
+from .toolbar import toolbar
 
 
 class Link(NamedTuple):
@@ -39,15 +40,19 @@ def read_link(page: Page) -> Link:
 def show_page(name: str) -> None:
     page = PAGES[name]
     link = read_link(page)
-    with (heading := st.container(key="heading", horizontal=True, vertical_alignment="center")):
+    toolbar()
+    with (
+        st.container(key="offstage-heading"),
+        st.container(key="heading", horizontal=True, vertical_alignment="center"),
+    ):
         st.title(page.title, anchor=False, width="content")
-        titles = {view.name: view.title for view in page.views}
-        selector("View", "view", titles, link.view.name, _change_view)
-    with heading if len(titles) == 1 else st.container(key="question", horizontal=True, vertical_alignment="center"):
+        selector("View", "view", {view.name: view.title for view in page.views}, link.view.name, _change_view)
+    with st.container(key="question", horizontal=True, vertical_alignment="center"):
         st.markdown(link.view.question, width="stretch")
         stock_controls(link.key, link.settings, partial(_change_settings, page))
-    live_panel(link.key, link.settings.to_query(), link.notes)
-    _background(link.view)
+    live_panel(link.key, link.settings.to_query(), link.notes, formula=not projector.is_on())
+    with st.container(key="offstage-background"):
+        _background(link.view)
 
 
 def _change_view() -> None:

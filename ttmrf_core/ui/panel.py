@@ -18,21 +18,18 @@ from typing import Any
 import streamlit as st
 
 from ttmrf_core.views.catalog import VIEWS
+from ttmrf_core.views.palette import ON_DARK
 from ttmrf_core.views.settings import Query
 
 from . import projector
-from .assets import ADDRESS, STATIC
+from .assets import STATIC, loader
 from .channel import PATIENCE, Channel, Reply
 from .wire import Request
 
 _component = st.components.v2.component(
     "ttmrf_panel",
     css=(STATIC / "panel.css").read_text(encoding="utf-8"),
-    js=f"""export default async function (component) {{
-      const load = (name) => import(new URL(`{ADDRESS}/${{name}}.js`, location.href));
-      const [, panel] = await Promise.all([load("plotly"), load("panel")]);
-      return panel.render(component);
-    }}""",
+    js=loader("panel"),
     isolate_styles=False,  # plotly.js puts its styles into the document.
 )
 
@@ -111,6 +108,7 @@ def _fragment(visit: _Visit) -> None:
         "conceal": visit.conceal,
         "below": visit.below,
         "arrangement": view.arrangement._asdict(),
+        "onDark": ON_DARK,
         "reply": reply.text if wants_frame else None,
         "formulaSettled": reply.settled,
     }

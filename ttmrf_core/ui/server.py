@@ -11,6 +11,7 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from ttmrf_core.views.catalog import PAGES, VIEWS
 
 from .assets import ADDRESS, PLOTLY_JS, STATIC
+from .export_route import export_route
 from .live_route import live_route
 from .warmup import WARM_UP
 
@@ -19,7 +20,11 @@ _SCRIPTS = {path.name: path for path in (*STATIC.glob("*.js"), PLOTLY_JS)}
 
 def routes() -> list[BaseRoute]:
     base = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
-    return [Route(f"{base}/{ADDRESS}/{{name}}", _script), WebSocketRoute(f"{base}/ttmrf/live", live_route)]
+    return [
+        Route(f"{base}/{ADDRESS}/{{name}}", _script),
+        Route(f"{base}/ttmrf/export/{{kind}}", export_route, methods=["POST"]),
+        WebSocketRoute(f"{base}/ttmrf/live", live_route),
+    ]
 
 
 @asynccontextmanager

@@ -79,7 +79,6 @@ class Chart:
                 "r": self.right_margin,
                 "t": 30 if legend else 6,
                 "b": 4 if self.x.hidden else 50,
-                "autoexpand": False,
             },
             "font": {"size": 15, "color": INK},
             "paper_bgcolor": "rgba(0,0,0,0)",
@@ -89,6 +88,7 @@ class Chart:
             "showlegend": legend,
             "legend": {
                 "orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False, "itemdoubleclick": False,
+                "maxheight": 0.6,
             },
         }  # fmt: skip
         if self.lanes is not None:

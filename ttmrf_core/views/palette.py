@@ -11,6 +11,17 @@ import numpy as np
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#00875f", "#b87d00", "#b85c94", "#2f97d1"
 INK, GREY, GRID = "#1c2128", "#6b7480", "#e6e9ed"
 
+# On a dark page the panel turns the lightness of every colour over, so white becomes the page, but for these. A colour
+# written as rgb(…), as in a photograph, stays as it is.
+ON_DARK = {
+    GREEN: "#2fc796",
+    ORANGE: "#e8c04a",
+    PURPLE: "#e08fc0",
+    SKY: "#b5e2fa",
+    GREY: "#9aa4b1",
+    "#c3c9d1": "#4d5663",
+}
+
 
 class Style(NamedTuple):
     name: str

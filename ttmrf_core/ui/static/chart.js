@@ -1,20 +1,33 @@
 // One chart: draws each figure in the cheapest way that gives the same picture, and keeps the zoom.
 
-import { element, setText } from "./dom.js";
+import { element, keepTallest, setText } from "./dom.js";
+import { decodedData, plottable } from "./figure.js";
+import { labelsThatFit, lookOf } from "./look.js";
 import { DATA_KEYS, Plotly, patch } from "./plotly.js";
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
-const ARRAY_TYPES = { float32: Float32Array, uint8: Uint8Array };
 const AXES = ["xaxis", "yaxis", "yaxis2"];
 const LEAST_FILL = 0.2; // An axis that is held gives way once the data fill less of it than this.
+// What a key does to a focused chart: the axes' new length, and how far x and y move, as shares of the old length.
+const KEYS = {
+  "+": [0.8, 0, 0],
+  "=": [0.8, 0, 0],
+  "-": [1.25, 0, 0],
+  ArrowLeft: [1, -0.1, 0],
+  ArrowRight: [1, 0.1, 0],
+  ArrowDown: [1, 0, -0.1],
+  ArrowUp: [1, 0, 0.1],
+};
 
 export class Chart {
   #caption = element("figcaption");
-  #plot = element("div", { className: "ttmrf-canvas", role: "img" });
+  #plot = element("div", { className: "ttmrf-canvas", role: "img", tabIndex: 0, ariaKeyShortcuts: "Plus - 0" });
   #reset = element("button", { className: "ttmrf-reset", hidden: true, onclick: () => this.#unzoom() }, "Reset zoom");
-  #observer = new ResizeObserver(([{ contentRect }]) => this.#resize(contentRect));
+  #observer = new ResizeObserver(() => this.restyle());
+  #captionObserver = keepTallest(this.#caption);
+  #onDark;
   #onClick;
-  #size = null;
+  #look = null;
   #figure = null;
   #hold = false;
   #drawn = null; // { structure, data, ranges } of what is on screen
@@ -22,10 +35,11 @@ export class Chart {
   #canPatch = true;
 
   /** @param onClick gets a slider's key and the coordinate clicked */
-  constructor(name, onClick) {
+  constructor(name, onDark, onClick) {
     this.node = element("figure", { className: "ttmrf-chart" }, this.#caption, this.#plot, this.#reset);
     this.node.style.gridArea = this.node.dataset.chart = name;
-    this.#onClick = onClick;
+    [this.#onDark, this.#onClick] = [onDark, onClick];
+    this.#plot.onkeydown = (event) => this.#press(event);
     this.#observer.observe(this.#plot);
   }
 
@@ -40,24 +54,40 @@ export class Chart {
 
   destroy() {
     this.#observer.disconnect();
+    this.#captionObserver.disconnect();
     Plotly.purge(this.#plot);
   }
 
-  #resize({ width, height }) {
-    const font = getComputedStyle(this.#plot).fontFamily;
-    this.#size = width > 0 && height > 0 ? { width: Math.floor(width), height: Math.floor(height), font } : null;
+  /** Follow the theme, the mode and the size. */
+  restyle() {
+    const { width, height } = this.#plot.getBoundingClientRect();
+    const size = { width: Math.floor(width), height: Math.floor(height) };
+    this.#look = Math.min(width, height) >= 10 ? { ...size, ...lookOf(this.#plot), labels: 1 } : null;
     this.#draw();
   }
 
+  /** The ranges that the user has chosen, by axis. */
+  get zoom() {
+    return { ...this.#zoom };
+  }
+
   #draw() {
-    if (!this.#figure || !this.#size) return;
+    if (!this.#figure || !this.#look) return;
     const next = {
-      structure: JSON.stringify([this.#figure.data, this.#figure.layout, this.#size], withoutData),
+      structure: JSON.stringify([this.#figure.data, this.#figure.layout, this.#look], withoutData),
       data: this.#figure.data.map((trace) => DATA_KEYS.map((key) => trace[key]?.bdata ?? trace[key]).join("\n")),
       ranges: this.#ranges(),
     };
     if (!this.#canPatch || next.structure !== this.#drawn?.structure || !this.#patch(next)) this.#react(next);
     this.#drawn = next;
+    if (!this.#hold && this.#reset.hidden) this.#fitLabels();
+  }
+
+  #fitLabels() {
+    const labels = labelsThatFit(this.#plot, this.#look.labels);
+    if (labels === this.#look.labels) return;
+    this.#look.labels = labels;
+    this.#draw();
   }
 
   #ranges() {
@@ -86,13 +116,9 @@ export class Chart {
   }
 
   #react({ ranges }) {
-    const layout = structuredClone(this.#figure.layout);
-    for (const [axis, range] of Object.entries(ranges)) layout[axis].range = [...range];
-    const { width, height, font } = this.#size;
-    Object.assign(layout, { width, height, font: { ...layout.font, family: font } });
+    const { data, layout } = plottable(this.#figure, ranges, this.#look, this.#onDark);
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // A swipe scrolls the page.
-    const traces = this.#figure.data.map((trace) => ({ ...structuredClone(trace), ...decodedData(trace) }));
-    Plotly.react(this.#plot, traces, layout, CONFIG);
+    Plotly.react(this.#plot, data, layout, CONFIG);
     if (!this.#drawn) this.#listen();
   }
 
@@ -115,8 +141,25 @@ export class Chart {
     });
   }
 
+  #press(event) {
+    if (!this.#drawn || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === "0") this.#unzoom();
+    const [length, across, up] = KEYS[event.key] ?? [];
+    if (!length || (length === 1 && this.#reset.hidden)) return; // Until there is a zoom, arrows are the page's.
+    event.preventDefault();
+    event.stopPropagation();
+    for (const [axis, [from, to]] of Object.entries(this.#drawn.ranges)) {
+      if (this.#figure.layout[axis].fixedrange) continue;
+      const middle = (from + to) / 2 + (axis === "xaxis" ? across : up) * (to - from);
+      this.#zoom[axis] = [-0.5, 0.5].map((side) => middle + side * length * (to - from));
+      this.#reset.hidden = false;
+    }
+    this.#draw();
+  }
+
   #unzoom() {
     this.#zoom = {};
+    if (document.activeElement === this.#reset) this.#plot.focus();
     this.#reset.hidden = true;
     this.show(this.#figure, false);
   }
@@ -130,18 +173,4 @@ function withoutData(key, value) {
 function fits(wanted, held) {
   const [from, to] = wanted.map((end) => (end - held[0]) / (held[1] - held[0]));
   return from >= 0 && to <= 1 && to - from >= LEAST_FILL;
-}
-
-function decodedData(trace) {
-  return Object.fromEntries(DATA_KEYS.filter((key) => key in trace).map((key) => [key, decoded(trace[key])]));
-}
-
-function decoded(value) {
-  if (!value.bdata) return value;
-  const text = atob(value.bdata);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const flat = new ARRAY_TYPES[value.dtype](bytes.buffer);
-  const [rows, columns] = value.shape;
-  return columns ? Array.from({ length: rows }, (_, row) => flat.subarray(row * columns, (row + 1) * columns)) : flat;
 }

@@ -9,3 +9,19 @@ export function element(tag, properties = {}, ...children) {
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
+
+/** Lets a node grow with its text but not shrink again at the same width, so that a drag cannot shake the layout. */
+export function keepTallest(node) {
+  let known = "";
+  const observer = new ResizeObserver(([{ contentRect }]) => {
+    const shape = `${contentRect.width} ${getComputedStyle(node).fontSize} ${document.fonts.status}`;
+    const reshaped = shape !== known;
+    known = shape;
+    requestAnimationFrame(() => {
+      if (reshaped) node.style.minHeight = "";
+      node.style.minHeight = getComputedStyle(node).height;
+    });
+  });
+  observer.observe(node);
+  return observer;
+}

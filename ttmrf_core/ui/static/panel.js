@@ -2,7 +2,7 @@
 // current settings, and commits those to the address bar when the hand comes to rest.
 
 import { Chart } from "./chart.js";
-import { element, setText } from "./dom.js";
+import { element, keepTallest, setText } from "./dom.js";
 import { Fit } from "./fit.js";
 import { Lanes } from "./lanes.js";
 import { Sliders } from "./sliders.js";
@@ -10,6 +10,7 @@ import { Status } from "./status.js";
 
 const REST_MS = 150; // A run of key presses is one move, and one step in the browser's history.
 const panels = new WeakMap();
+let newest = null;
 
 /** Streamlit calls this whenever the fragment has run. */
 export function render(component) {
@@ -19,10 +20,14 @@ export function render(component) {
     panels.get(parent)?.destroy();
     panels.set(parent, new Panel(parent, data));
   }
-  panels.get(parent).update(component, data);
+  newest = panels.get(parent);
+  newest.update(component, data);
   // Streamlit also runs this clean-up when new data overtakes a call, with the panel still on the page.
   return () => setTimeout(() => parent.isConnected || panels.get(parent).destroy());
 }
+
+/** What the panel on the page shows at this moment, or nothing if there is no panel. */
+export const snapshot = () => newest?.snapshot();
 
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
@@ -34,6 +39,8 @@ class Panel {
   #sliders = new Sliders({ onMove: (key, value) => this.#move(key, value), onGrab: () => (this.#grabbed = true) });
   #charts = new Map();
   #fit = new Fit(this.#node);
+  #readingObserver = keepTallest(this.#reading);
+  #arrangement;
   #listeners = new AbortController();
   #lanes;
   #component;
@@ -56,9 +63,9 @@ class Panel {
   #frame = null;
   #paintRequest = 0;
 
-  constructor(parent, { view, arrangement }) {
-    this.view = view;
-    this.#node.append(...this.#sliders.nodes, this.#notes, this.#grid(arrangement), this.#status.node, this.#reading);
+  constructor(parent, { view, arrangement, onDark }) {
+    [this.view, this.#arrangement] = [view, arrangement];
+    this.#node.append(...this.#sliders.nodes, this.#notes, this.#grid(onDark), this.#reading, this.#status.node);
     parent.append(this.#node);
     this.#node.dataset.lane = "fragment";
     this.#lanes = new Lanes({
@@ -103,7 +110,14 @@ class Panel {
     this.#refreshFormula();
   }
 
+  snapshot() {
+    const zooms = Object.fromEntries([...this.#charts].map(([name, chart]) => [name, chart.zoom]));
+    return { request: this.#request(), arrangement: this.#arrangement, zooms };
+  }
+
   destroy() {
+    if (newest === this) newest = null;
+    this.#readingObserver.disconnect();
     this.#lanes.close();
     this.#listeners.abort();
     clearTimeout(this.#restTimer);
@@ -114,16 +128,19 @@ class Panel {
     this.#node.remove();
   }
 
-  #grid({ cells, widths, heights }) {
+  #grid(onDark) {
+    const { cells, widths, heights } = this.#arrangement;
     const grid = element("div", { className: "ttmrf-charts" });
     const tracks = (sizes) => sizes.map((size) => `minmax(0, ${size}fr)`).join(" ");
     grid.style.gridTemplateAreas = cells.map((row) => `"${row}"`).join(" ");
     grid.style.gridTemplateColumns = tracks(widths);
     grid.style.gridTemplateRows = tracks(heights);
     for (const name of new Set(cells.flatMap((row) => row.split(" ")))) {
-      this.#charts.set(name, new Chart(name, (key, target) => this.#sliders.moveNear(key, target)));
+      this.#charts.set(name, new Chart(name, onDark, (key, target) => this.#sliders.moveNear(key, target)));
       grid.append(this.#charts.get(name).node);
     }
+    // The style sheet gives the grid's colour a transition, so that a change of theme raises an event.
+    grid.ontransitionend = ({ target }) => target === grid && this.#charts.forEach((chart) => chart.restyle());
     return grid;
   }
 

@@ -37,7 +37,10 @@ class Tab:
     def settle(self):
         self.page.wait_for_selector(AT_REST)
         self.page.wait_for_selector(".js-plotly-plot .main-svg")
-        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        return self.frames(2)
+
+    def frames(self, count):
+        self.page.evaluate("async (count) => { while (count--) await new Promise(requestAnimationFrame); }", count)
         return self
 
     def slider(self, key):

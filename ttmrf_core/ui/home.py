@@ -17,6 +17,6 @@ def show_home() -> None:
         st.markdown("Four lessons on inference in large models. Every chart is computed as you drag.", width="stretch")
     for column, page in zip(st.columns(len(TOPICS), border=True), TOPICS, strict=True):
         column.page_link(f"pages/{page.name}.py", label=f"**{page.title}**", query_params=projector.with_mode({}))
-        column.markdown(page.summary)
+        column.container(key=f"offstage-{page.name}").markdown(page.summary)
     link = read_link(HOME)
     live_panel(link.key, link.settings.to_query(), link.notes, formula=False)

@@ -41,6 +41,7 @@ export function restyled({ data, layout }, look, onDark = {}) {
   const figure = change({ data, layout });
   Object.assign(figure.layout, { width: look.width, height: look.height });
   figure.layout.font.family = look.font;
+  figure.layout.legend.itemwidth = 30 * look.stroke; // long enough for a thick line's dashes
   for (const trace of figure.data) if (trace.textfont) trace.textfont.size *= look.labels ?? 1;
   // In a narrow chart the legend also takes the room over the y axis, and so wraps later.
   if (look.width < NARROW * type)

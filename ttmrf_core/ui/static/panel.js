@@ -67,7 +67,7 @@ class Panel {
     [this.view, this.#arrangement] = [view, arrangement];
     this.#node.append(...this.#sliders.nodes, this.#notes, this.#grid(onDark), this.#reading, this.#status.node);
     parent.append(this.#node);
-    this.#node.dataset.lane = "fragment";
+    Object.assign(this.#node.dataset, { view, lane: "fragment" });
     this.#lanes = new Lanes({
       onReply: (reply, query) => this.#take(reply, query),
       onLost: (silent) => {

@@ -1,0 +1,86 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from ttmrf_core.views.catalog import TOPICS
+
+SPARE = """() => {
+  const main = document.querySelector("[data-testid=stMain]");
+  return [main.scrollWidth - main.clientWidth, main.scrollHeight - main.clientHeight];
+}"""
+CUT_LEGENDS = """() => [...document.querySelectorAll(".ttmrf-canvas .legendtext")].filter((text) => {
+  const [inner, outer] = [text, text.closest(".ttmrf-canvas")].map((node) => node.getBoundingClientRect());
+  return inner.top < outer.top - 2 || inner.right > outer.right + 2 || inner.left < outer.left - 2;
+}).map((text) => text.textContent)"""
+
+
+def style(tab, selector, name):
+    return tab.page.locator(selector).first.evaluate("(node, name) => getComputedStyle(node)[name]", name)
+
+
+def sizes(tab):
+    parts = ((".xtick text", "fontSize"), (".js-line", "strokeWidth"), (".ttmrf-reading", "fontSize"))
+    return np.array([float(style(tab, *part).removesuffix("px")) for part in parts])
+
+
+def test_projector_mode_is_larger_and_lasts_until_it_is_left(tab):
+    before = sizes(tab.open("partition_function?temperature=3"))
+    tab.page.get_by_role("button", name="Projector").press("Enter")
+    tab.wait_for_link(projector="1", temperature="3")
+    for part in (tab.page.get_by_role("link", name="Step rules"), tab.page.get_by_text("What you are looking at")):
+        expect(part).to_be_hidden()
+    assert (sizes(tab.settle()) / before > [1.2, 1.7, 1.2]).all()
+    expect(tab.page.locator(".ttmrf-notes")).to_be_hidden()
+    tab.slider("side").press("Home")
+    tab.wait_for_link(projector="1", side="2")
+    tab.page.get_by_text("Random couplings", exact=True).click()
+    tab.wait_for_link(projector="1", side="2", couplings="random")
+    tab.page.get_by_role("button", name="Leave projector mode").press("Enter")
+    tab.wait_for_link(projector=None, side="2", couplings="random")
+    expect(tab.page.get_by_role("link", name="Step rules")).to_be_visible()
+    assert sizes(tab.settle()).tolist() == before.tolist()
+
+
+@pytest.mark.parametrize("topic", TOPICS, ids=lambda topic: topic.name)
+def test_no_view_scrolls_on_a_projector_or_sideways_on_a_phone(tab, topic):
+    tab.open(f"{topic.name}?projector=1")
+    for view in topic.views:
+        # As Forward would, which is much quicker than loading the page again.
+        tab.page.evaluate(
+            "(query) => (history.pushState(null, '', query), dispatchEvent(new PopStateEvent('popstate')))",
+            f"?view={view.name}&projector=1",
+        )
+        expect(tab.panel).to_have_attribute("data-view", f"{topic.name}/{view.name}")
+        tab.page.wait_for_selector(".js-plotly-plot .main-svg")
+        for width, height in ((1024, 768), (390, 800), (1280, 720)):
+            tab.page.set_viewport_size({"width": width, "height": height})
+            tab.frames(4)
+            across, down = tab.page.evaluate(SPARE)
+            assert (across, down * (width > 390), tab.page.evaluate(CUT_LEGENDS)) == (0, 0, []), (view.name, width)
+
+
+def test_the_charts_follow_the_theme_and_a_photograph_stays_as_it_is(tab):
+    def photograph():
+        return np.asarray(Image.open(io.BytesIO(tab.page.locator('[data-chart="photograph"] image').screenshot())))
+
+    light = tab.open("step_rules?view=profile").picture()
+    before, tick = photograph(), tab.page.locator(".xtick text").first
+    tab.page.emulate_media(color_scheme="dark")
+    expect(tick).to_have_css("fill", "rgb(210, 217, 230)")
+    assert np.abs(photograph().astype(int) - before)[2:-2, 2:-2].max() == 0
+    tab.page.emulate_media(color_scheme="light")
+    expect(tick).to_have_css("fill", "rgb(28, 33, 40)")
+    assert tab.settle().picture() == light
+
+
+def test_keys_zoom_a_chart_and_move_about_in_it(tab):
+    (low, high), _ = whole = tab.open("state_evolution").ranges("curves")
+    chart = tab.page.locator('[data-chart="curves"] [role=img]')
+    chart.press("+")
+    chart.press("ArrowRight")
+    assert tab.ranges("curves")[0] == pytest.approx([low + 0.18 * (high - low), low + 0.98 * (high - low)])
+    chart.press("0")
+    assert tab.ranges("curves") == whole

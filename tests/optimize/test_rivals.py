@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -6,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.harness import ROOT
 from tests.oracles import energy_table, lp_optimum, random_grid, random_model, seeds
 from ttmrf_core import mrf
 from ttmrf_core.mrf.grid import weighted_grid
@@ -183,3 +187,11 @@ def test_the_bounds_are_kolmogorovs(reference, scene):
     result = run("trws", middlebury(reference / "stereo", scene), max(stored))
     assert {n: result.dual[n - 1] for n in stored} == pytest.approx(stored, rel=1e-6)
     assert result.bound == result.dual[-1]
+
+
+def test_the_vectors_need_no_particular_processor(tmp_path):
+    code = "from tests.optimize.test_rivals import *; "
+    code += "print(run('trws', banded_grid(np.random.default_rng(0), 40, 9, 5)).bound)"
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=environment, text=True)
+    assert float(printed) == run("trws", banded_grid(np.random.default_rng(0), 40, 9, 5)).bound

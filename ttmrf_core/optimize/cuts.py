@@ -44,7 +44,7 @@ def expansion(model: Model, budget: int) -> Iterator[MinimizeResult]:
         ledger.note = TRUNCATED if truncated else ledger.note
         labels, idle, alpha = moved if gained else labels, 0 if gained else idle + 1, (alpha + 1) % count
         swept, due = alpha == 0 or idle == count, ledger.due()
-        if swept or due:
+        if (swept or due) and labels is not ledger.labels:
             ledger.offer(labels, graph_energy(graph, labels))
         if swept:
             ledger.record()
@@ -113,22 +113,26 @@ def _set_capacities(
     """The sink's side takes α. Each edge starts with as much of its flow as fits."""
     starts, unary, first, second, table_starts, tables, weights = graph
     terminal, residual, truncated = net.terminal, net.residual, False
-    for a in range(len(labels)):
-        offer = alpha if alpha < starts[a + 1] - starts[a] else labels[a]
-        terminal[a] = _rise(min(unary[starts[a] + labels[a]], penalty), min(unary[starts[a] + offer], penalty))
+    counts = np.empty_like(labels)
+    for v in range(len(labels)):
+        counts[v] = starts[v + 1] - starts[v]
+        offer = alpha if alpha < counts[v] else labels[v]
+        terminal[v] = _rise(_min(unary[starts[v] + labels[v]], penalty), _min(unary[starts[v] + offer], penalty))
+    previous, parts = (-1, 0.0, 0, 0, 0, 0), (0.0, 0.0, 0.0, 0.0, False)
     for edge in range(len(first)):
-        a, b = first[edge], second[edge]
-        height, width = starts[a + 1] - starts[a], starts[b + 1] - starts[b]
-        kept, taken = (labels[a] * width, labels[b]), (alpha * width, alpha)
-        taken = (taken[0] if alpha < height else kept[0], taken[1] if alpha < width else kept[1])
-        at, weight = table_starts[edge], weights[edge]
-        rise_a, rise_b, forward, backward, cut_short = _split(
-            min(weight * tables[np.uint64(at + kept[0] + kept[1])], penalty),
-            min(weight * tables[np.uint64(at + kept[0] + taken[1])], penalty),
-            min(weight * tables[np.uint64(at + taken[0] + kept[1])], penalty),
-            min(weight * tables[np.uint64(at + taken[0] + taken[1])], penalty),
-        )
-        flow, arc = max(min(flows[edge], forward), -backward), net.arcs[edge]
+        a, b, at, weight = np.uint64(first[edge]), np.uint64(second[edge]), table_starts[edge], weights[edge]
+        p, q, height, width = labels[a], labels[b], counts[a], counts[b]
+        if (at, weight, p, q, height, width) != previous:  # In an image, most edges are like the one before.
+            previous = at, weight, p, q, height, width
+            new_p, new_q = alpha if alpha < height else p, alpha if alpha < width else q
+            parts = _split(
+                _min(weight * tables[at + p * width + q], penalty),
+                _min(weight * tables[at + p * width + new_q], penalty),
+                _min(weight * tables[at + new_p * width + q], penalty),
+                _min(weight * tables[at + new_p * width + new_q], penalty),
+            )
+        rise_a, rise_b, forward, backward, cut_short = parts
+        flow, arc = -_min(-_min(np.float64(flows[edge]), forward), backward), net.arcs[edge]
         capacities[edge], residual[arc], residual[net.sisters[arc]] = forward, forward - flow, backward + flow
         terminal[a] += rise_a - flow
         terminal[b] += rise_b + flow
@@ -143,22 +147,28 @@ def _split(neither: float, second: float, first: float, both: float) -> tuple[fl
     Row and column minima are taken out first, so that a huge cost does not swamp the small ones.
     """
     noise = 4 * EPSILON * (abs(neither) + abs(both))
-    keeping, taking = min(neither, second), min(first, both)
+    keeping, taking = _min(neither, second), _min(first, both)
     if keeping == np.inf:
         neither, second = first, both
     if taking == np.inf:
         first, both = neither, second
-    upper, lower = min(neither, second), min(first, both)
+    upper, lower = _min(neither, second), _min(first, both)
     neither, second, first, both = _rise(upper, neither), _rise(upper, second), _rise(lower, first), _rise(lower, both)
-    left, right = min(neither, first), min(second, both)
+    left, right = _min(neither, first), _min(second, both)
     neither, both = neither - left, both - right
     shared = (both - neither) / 2
     return _rise(keeping, taking) + shared, right - left + shared, second - right, first - left, neither + both > noise
 
 
 @helper
+def _min(a: float, b: float) -> float:
+    """Quicker than numba's, which looks for NaN."""
+    return a if a < b else b
+
+
+@helper
 def _rise(old: float, new: float) -> float:
-    return 0.0 if old == new else max(min(new - old, _UNCUTTABLE), -_UNCUTTABLE)
+    return 0.0 if old == new else -_min(-_min(new - old, _UNCUTTABLE), _UNCUTTABLE)
 
 
 @kernel
@@ -177,13 +187,13 @@ def _gains(graph: Pairwise, old: Ints, new: Ints, penalty: float) -> bool:
     change, size = 0.0, 0.0
     for a in range(len(old)):
         if old[a] != new[a]:
-            rise = min(unary[starts[a] + new[a]], penalty) - min(unary[starts[a] + old[a]], penalty)
+            rise = _min(unary[starts[a] + new[a]], penalty) - _min(unary[starts[a] + old[a]], penalty)
             change, size = change + rise, size + abs(rise)
     for edge in range(len(first)):
         a, b = first[edge], second[edge]
         if old[a] != new[a] or old[b] != new[b]:
             at, width = table_starts[edge], starts[b + 1] - starts[b]
-            rise = min(weights[edge] * tables[at + new[a] * width + new[b]], penalty)
-            rise -= min(weights[edge] * tables[at + old[a] * width + old[b]], penalty)
+            rise = _min(weights[edge] * tables[at + new[a] * width + new[b]], penalty)
+            rise -= _min(weights[edge] * tables[at + old[a] * width + old[b]], penalty)
             change, size = change + rise, size + abs(rise)
     return change < -ROUNDING * size

@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from .lanes import INDICES, LANES, operation
@@ -55,6 +56,19 @@ def get(_: Any, array: Any, index: Any) -> Any:
 def put(_: Any, array: Any, index: Any, vector: Any) -> Any:
     signature = types.none(array, types.int64, _VECTOR)
     return operation(signature, lambda b, data, at, values: b.store(values, _pointer(b, data, at), align=4))
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask for a vector that is wanted soon. It is only a hint, so the index may lie outside the array."""
+
+    def emit(builder: Any, data: Any, at: Any) -> None:
+        address, flag = builder.bitcast(_pointer(builder, data, at), cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # to read, into the nearest cache, as data
+
+    return operation(types.none(array, types.int64), emit)
 
 
 @intrinsic

@@ -151,6 +151,12 @@ def saturate(net: Network) -> None:
                         orphan(heads[arc])
             tree[a] = FREE
 
+    for a in range(nodes):  # Most paths have one arc, and need no tree.
+        for arc in range(starts[a], starts[a + 1] if terminal[a] < 0 else starts[a]):
+            flow = max(min(-terminal[a], terminal[heads[arc]], residual[sisters[arc]]), 0.0)
+            send(sisters[arc], flow)
+            terminal[a] += flow
+            terminal[heads[arc]] -= flow
     for a in range(nodes):
         tree[a] = SOURCE if terminal[a] > 0 else SINK if terminal[a] < 0 else FREE
         if tree[a] == SINK:  # The flow is maximal once one tree cannot grow, and this is usually the smaller.

@@ -26,6 +26,7 @@ from .integer_lanes import (
     least,
     minus,
     plus,
+    prefetch,
     put,
     shift_down,
     to_next_lane,
@@ -164,14 +165,32 @@ def _pass(unary: Wholes, costs: Wholes, messages: Wholes, scratch: Wholes, halve
     """Send every message one way, and give the sum of the constants taken out of them."""
     steps, slots, labels, _ = unary.shape
     band, reach, gained = slots - 1, costs.shape[3], 0
-    bits, second = fill(halve), scratch.shape[1] + reach
+    bits, second, way = fill(halve), scratch.shape[1] + reach, 1 if forward else -1
+
+    def send(start: int, low: object, edge: int, ahead: Wholes, soon: int) -> None:  # A closure is inlined.
+        """message(q) = min over p of scratch(p) + cost(|p − q|), less its least value `low`."""
+        cap, one = get(costs, edge * reach + reach - 1), get(costs, edge * reach)
+        two = get(costs, edge * reach + min(1, reach - 1))
+        for k in range(labels):
+            at = start + k
+            best = least(get(scratch, at), plus(least(get(scratch, at - 1), get(scratch, at + 1)), one))
+            if reach > 2:
+                best = least(best, plus(least(get(scratch, at - 2), get(scratch, at + 2)), two))
+            put(messages, edge * labels + k, least(minus(best, low), cap))
+            prefetch(ahead, soon + k)
+            prefetch(messages, (edge + 4 * way) * labels + k)
+        for jump in range(3, reach):
+            cost = minus(get(costs, edge * reach + jump - 1), low)
+            for k in range(labels):
+                rival = plus(least(get(scratch, start + k - jump), get(scratch, start + k + jump)), cost)
+                put(messages, edge * labels + k, least(get(messages, edge * labels + k), rival))
+
     for i in range(steps):
         step = i if forward else steps - 1 - i
         for j in range(band):
             pixel = step * slots + (j if forward else band - 1 - j)
             left, above, right, below = 2 * pixel, 2 * pixel + 1, 2 * (pixel + slots), 2 * pixel + 3
-            across, down = (right, below) if forward else (left, above)
-            across_in, down_in = (left, above) if forward else (right, below)
+            across, down, across_in, down_in = (right, below, left, above) if forward else (left, above, right, below)
             low_across = low_down = fill(FAR)
             for k in range(labels):
                 old_across, old_down = get(messages, across * labels + k), get(messages, down * labels + k)
@@ -183,30 +202,11 @@ def _pass(unary: Wholes, costs: Wholes, messages: Wholes, scratch: Wholes, halve
                 put(scratch, reach + k, to_across)
                 put(scratch, second + k, to_down)
                 low_across, low_down = least(low_across, to_across), least(low_down, to_down)
-            _send(scratch, reach, low_across, costs, messages, across)
-            _send(scratch, second, low_down, costs, messages, down)
+            send(reach, low_across, across, unary, (pixel + 2 * way) * labels)
+            send(second, low_down, down, costs, (across + 4 * way) * reach)
             gained += total(plus(low_across, low_down))
         _cross_bands(messages, step, forward)
     return gained
-
-
-@helper
-def _send(scratch: Wholes, start: int, low: object, costs: Wholes, messages: Wholes, edge: int) -> None:
-    """message(q) = min over p of scratch(p) + cost(|p − q|), less its least value `low`."""
-    labels, reach = messages.shape[3], costs.shape[3]
-    cap = get(costs, edge * reach + reach - 1)
-    one, two = get(costs, edge * reach), get(costs, edge * reach + min(1, reach - 1))
-    for k in range(labels):
-        at = start + k
-        best = least(get(scratch, at), plus(least(get(scratch, at - 1), get(scratch, at + 1)), one))
-        if reach > 2:
-            best = least(best, plus(least(get(scratch, at - 2), get(scratch, at + 2)), two))
-        put(messages, edge * labels + k, least(minus(best, low), cap))
-    for jump in range(3, reach):
-        cost = minus(get(costs, edge * reach + jump - 1), low)
-        for k in range(labels):
-            rival = plus(least(get(scratch, start + k - jump), get(scratch, start + k + jump)), cost)
-            put(messages, edge * labels + k, least(get(messages, edge * labels + k), rival))
 
 
 @helper

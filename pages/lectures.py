@@ -1,5 +1,5 @@
 from pathlib import Path
 
-from ttmrf_core.ui.lectures import show_demos
+from ttmrf_core.ui.lectures import show_lectures
 
-show_demos(Path(__file__).parents[1] / "lectures")
+show_lectures(Path(__file__).parents[1] / "lectures")

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import math
 import statistics
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
@@ -14,7 +15,7 @@ from ttmrf_core.views.settings import Settings, setting
 from ttmrf_core.views.view import View
 
 from .facts import ORDERS, Fact, Quantity, Run, number_of
-from .prose import Prose, literal, show
+from .prose import Prose, Slot, literal, show
 from .typed import read_number
 
 FIRST_UNSEEN_SEED = 1_000_000  # No slider and no link reaches it.
@@ -26,12 +27,20 @@ class Verdict(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Exercise:
+class Exercise(ABC):
     hint: Prose  # shown after a wrong answer
     explain: Prose  # asks for a few words of the student's own
 
     def facts(self) -> Iterator[Fact]:
         yield from (*self.hint.facts, *self.explain.facts)
+
+    def needs(self, answer: str) -> list[Fact]:
+        """The facts that `mark` will read."""
+        return list(self.facts())
+
+    @abstractmethod
+    def mark(self, answer: str) -> Verdict | None:
+        """Judge an answer as it is saved. None if it does not fit, as after the file was edited."""
 
 
 class Option(NamedTuple):
@@ -51,6 +60,10 @@ class ChoiceExercise(Exercise):
 
     def judge(self, index: int) -> Verdict:
         return Verdict(self.options[index].correct, self.options[index].misconception.fill())
+
+    def mark(self, answer: str) -> Verdict | None:
+        texts = [option.text.source for option in self.options]
+        return self.judge(texts.index(answer)) if answer in texts else None
 
 
 class Slip(NamedTuple):
@@ -72,6 +85,19 @@ class NumberExercise(Exercise):
         yield from (answer for answer in answers if isinstance(answer, Fact))
         for slip in self.wrong:
             yield from slip.misconception.facts
+
+    @property
+    def solution(self) -> Prose:
+        value = Slot(self.answer, "4", False) if isinstance(self.answer, Fact) else show(self.answer, "9")
+        return Prose((value, f" {literal(self.unit)}"))
+
+    def mark(self, answer: str) -> Verdict:
+        try:
+            read_number(answer, self.unit)
+        except ValueError as error:
+            return Verdict(False, literal(str(error)))
+        right, feedback = self.judge(answer)
+        return Verdict(right, f"You answered {literal(answer)}. {feedback}".strip())
 
     def matches(self, value: float, answer: Quantity) -> bool:
         wanted = number_of(answer)
@@ -98,6 +124,10 @@ class Goal(NamedTuple):
     threshold: float
 
     @property
+    def name(self) -> str:
+        return "worst case" if self.statistic == "worst" else self.statistic
+
+    @property
     def is_ceiling(self) -> bool:
         return self.relation in ("below", "at_most")
 
@@ -117,6 +147,12 @@ class TargetExercise(Exercise):
 
     def facts(self) -> Iterator[Fact]:
         yield from (*super().facts(), self.fact)
+
+    def needs(self, answer: str) -> list[Fact]:
+        return self.trials(self.fact.run.at(answer).settings)
+
+    def mark(self, answer: str) -> Verdict:
+        return self.judge(self.fact.run.at(answer).settings)
 
     def trials(self, settings: Settings) -> list[Fact]:
         """The fact on each unseen seed, at the student's settings."""

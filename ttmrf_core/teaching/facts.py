@@ -5,11 +5,12 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, urlencode
 
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 
-from ttmrf_core.views.catalog import VIEWS
-from ttmrf_core.views.settings import Settings
+from ttmrf_core.views.catalog import HOME, VIEWS
+from ttmrf_core.views.settings import Query, Settings
 
 from .fields import Place, unknown
 
@@ -26,14 +27,43 @@ class Run(NamedTuple):
     view: str  # its key in VIEWS
     settings: Settings
 
+    @property
+    def link(self) -> str:
+        """The view's own page at these settings, relative to the dashboard's address."""
+        page, _, name = self.view.partition("/")
+        return f"{'' if page == HOME.name else page}?{urlencode({'view': name, **self.settings.to_query()})}"
 
-@cached(LRUCache(4096), condition=threading.Condition())
+    def at(self, link: str) -> "Run":
+        """The run that `link` names, if that is of the same view; otherwise this one."""
+        query = dict(parse_qsl(link.partition("?")[2], keep_blank_values=True))
+        return self.changed(query, keep=False) if query.pop("view", "") == VIEWS[self.view].name else self
+
+    def changed(self, query: Query, *, keep: bool = True) -> "Run":
+        """With the settings in `query`. The others are kept, or else take their defaults."""
+        return Run(self.view, self.settings.from_query((self.settings.to_query() if keep else {}) | query)[0])
+
+
+_known: LRUCache[Run, Facts] = LRUCache(4096)
+_lock = threading.Lock()
+
+
+def known_facts(run: Run) -> Facts | None:
+    with _lock:
+        return _known.get(run)
+
+
+def remember(run: Run, facts: Facts) -> None:
+    with _lock:
+        _known[run] = facts
+
+
 def facts_of(run: Run) -> Facts:
-    """Run the view to its last frame."""
-    for frame in VIEWS[run.view].frames(run.settings):
-        if frame.progress:
-            time.sleep(frame.progress.pause)
-    return frame.facts
+    """Run the view to its last frame, unless that has been done."""
+    if (facts := known_facts(run)) is None:
+        for frame in VIEWS[run.view].frames(run.settings):
+            time.sleep(frame.progress.pause if frame.progress else 0)
+        remember(run, facts := frame.facts)
+    return facts
 
 
 class Fact(NamedTuple):
@@ -75,6 +105,10 @@ class Check(NamedTuple):
     times: float = 1.0
     plus: float = 0.0
     within: float = 0.0
+
+    @property
+    def facts(self) -> list[Fact]:
+        return [side for side in (self.fact, self.other) if isinstance(side, Fact)]
 
     def confirm(self) -> None:
         """Raise a LectureError unless the run bears it out."""

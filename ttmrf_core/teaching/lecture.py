@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from .exercises import Exercise
 from .facts import Check, Fact, Run
@@ -39,7 +40,14 @@ class Step:
         if self.exercise:
             yield from self.exercise.facts()
         for check in self.checks:
-            yield from (side for side in (check.fact, check.other) if isinstance(side, Fact))
+            yield from check.facts
+
+
+class Stop(NamedTuple):
+    """A place to which Next and Back lead."""
+
+    step: int  # from 1
+    revealed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,3 +62,17 @@ class Lecture:
     @property
     def minutes(self) -> float:
         return sum(step.minutes for step in self.steps)
+
+    def stops(self) -> list[Stop]:
+        """In order. In a homework, the solution of an exercise is off this path."""
+        return [
+            Stop(number, revealed)
+            for number, step in enumerate(self.steps, 1)
+            for revealed in (False, True)
+            if not revealed or (step.has_reveal and not (self.homework and step.exercise))
+        ]
+
+    def runs_from(self, number: int) -> Iterator[Run]:
+        """What must be computed from a step to the end, in the order in which it is needed."""
+        for step in self.steps[number - 1 :]:
+            yield from filter(None, [step.run, *(fact.run for fact in step.facts()), step.revealed_run])

@@ -32,6 +32,7 @@ class Slot(NamedTuple):
 
 class Prose(NamedTuple):
     parts: tuple[str | Slot, ...] = ()
+    source: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.parts)
@@ -64,7 +65,7 @@ def read_prose(text: str, place: Place, fact: Callable[[str, Place], Fact]) -> P
                 f"“{found[0]}” is no placeholder. Write @[fact], @[run.fact], @[fact:2] for two digits, "
                 "@[fact:.1f] for one decimal, @[fact:.0%] for a percentage, or @@[ for the characters @["
             )
-    return Prose(tuple(part for part in [*parts, text[end:]] if part != ""))
+    return Prose(tuple(part for part in [*parts, text[end:]] if part != ""), text)
 
 
 def show(value: float, style: str = "", in_math: bool = False) -> str:

@@ -22,13 +22,15 @@ _STEP_FIELDS = (
 
 def load_lecture(path: str | os.PathLike[str]) -> Lecture:
     """Read a file, or raise a LectureError. This runs no view; `verify` does."""
-    path = Path(path)
+    return read_lecture(content_of(Path(path)), Path(path).name)
+
+
+def content_of(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise Place(path.name).error(f"the file cannot be read: {error.strerror}") from None
-    return read_lecture(content, path.name)
 
 
 def read_lecture(content: bytes, file: str) -> Lecture:

@@ -1,0 +1,146 @@
+"""One step of a lecture: its text, its live view and its exercise.
+
+The address names the step, and whether it is revealed. The page has the same containers at every step, so that
+the panel stays mounted while the view stays the same; the style sheet lays them out by the key of a marker.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from ttmrf_core.teaching import Lecture, LectureError, Step
+from ttmrf_core.teaching.exercises import Verdict
+from ttmrf_core.teaching.facts import Run
+from ttmrf_core.teaching.lecture import Stop
+from ttmrf_core.teaching.shelf import Shelf
+from ttmrf_core.teaching.work import Entry, Work
+from ttmrf_core.views.catalog import VIEWS
+from ttmrf_core.views.settings import Query
+
+from .browser import keep_work, mount, session_work
+from .exercise import mark, show_exercise, show_explanation
+from .lecture_runs import Numbers, look_ahead
+from .panel import live_panel
+from .player_bar import Bar, go_to
+from .stock_controls import stock_controls
+
+_LONGEST_ABOVE = 420  # characters of text that leave a view below it enough height
+
+
+def play(shelf: Shelf, lecture: Lecture, stop: Stop, numbers: Numbers) -> None:
+    step = lecture.steps[stop.step - 1]
+    entry = _entry(lecture, step)
+    if entry.work is session_work() and not entry.work.loaded:
+        return
+    verdict = mark(step.exercise, entry, numbers) if step.exercise else None
+    solved = bool(verdict and verdict.right)
+    revealed = step.has_reveal and (stop.revealed or solved)
+    home = step.revealed_run if revealed else step.run
+    # Where the reveal moves the view, what is moved from there on is not the student's work.
+    moves = entry if home == step.run else Entry(_scratch(lecture, step), lecture.name, "after the reveal")
+    run = home and home.at(moves.get("link"))
+    stops = [other for other in lecture.stops() if not (solved and other == Stop(stop.step, True))]
+
+    Bar(shelf, lecture, stop, stops, run, numbers).show(on_return=partial(moves.put, "link", ""))
+    backstage = st.container(key="backstage")
+    with backstage:
+        st.container(key=f"layout-{_layout(step)}").markdown("$x$")  # Loads KaTeX before a step needs it.
+        mount("player", "player", lecture=lecture.name, stop=stop, stops=stops, moved=run != home)
+    with st.container(key="stage"):
+        with st.container(key="script"):
+            _script(lecture, step, entry, verdict, run, numbers, revealed=revealed)
+        if home and run:
+            with st.container(key="view", gap="xsmall"):
+                moved = partial(_moved, lecture, step, home, moves)
+                _view(step, run, moved, backstage, conceal=step.conceal and not revealed)
+    look_ahead(lecture, stop.step)
+
+
+def _scratch(lecture: Lecture, step: Step) -> Work:
+    """Work that lasts until the step is left."""
+    here = lecture.name, step.place.step
+    if st.session_state.get("scratch", [None])[0] != here:
+        st.session_state["scratch"] = here, Work()
+    work: Work = st.session_state["scratch"][1]
+    return work
+
+
+def _entry(lecture: Lecture, step: Step) -> Entry:
+    """An exercise and a step of a homework are work to keep. A lecture's demo starts afresh at each visit."""
+    scratch = _scratch(lecture, step)
+    if step.exercise:
+        return Entry(session_work(), lecture.name, step.id)
+    return Entry(session_work() if lecture.homework else scratch, lecture.name, f"{step.place.step}. {step.id}")
+
+
+def _layout(step: Step) -> str:
+    if step.run is None:
+        return "slide"
+    length = sum(len(prose.source) for prose in (step.text, step.question, step.reveal))
+    wide = len(VIEWS[step.run.view].arrangement.widths) > 2
+    return step.layout or ("above" if wide and length <= _LONGEST_ABOVE and not step.exercise else "beside")
+
+
+def _script(
+    lecture: Lecture,
+    step: Step,
+    entry: Entry,
+    verdict: Verdict | None,
+    run: Run | None,
+    numbers: Numbers,
+    *,
+    revealed: bool,
+) -> None:
+    for key, prose in (("setup", step.text), ("prediction", step.question)):
+        if prose:
+            st.container(key=key).markdown(numbers.fill(prose), anchors=False)
+    if step.exercise:
+        with st.container(key="exercise"):
+            show_exercise(step.exercise, entry, verdict, run, numbers, revealed=revealed)
+    if step.exercise:
+        with st.container(key="explanation"):
+            show_explanation(step.exercise, entry, numbers)
+    if revealed:
+        if step.reveal:
+            st.container(key="reveal").markdown(numbers.fill(step.reveal), anchors=False)
+        _confirm(step, numbers)
+    elif step.exercise and lecture.homework:
+        solution = partial(go_to, lecture, Stop(step.place.step, True))
+        st.button("Show the solution", key="solution", on_click=solution, type="tertiary", icon=":material/visibility:")
+
+
+def _confirm(step: Step, numbers: Numbers) -> None:
+    """Nobody should be shown a claim that the run contradicts without being told."""
+    for check in step.checks:
+        try:
+            if numbers.have(check.facts):
+                check.confirm()
+        except LectureError as error:
+            numbers.fault(error)
+
+
+def _moved(lecture: Lecture, step: Step, home: Run, moves: Entry, changes: Query, *, keep: bool = True) -> bool:
+    """Note a move of a control, and say whether the view is now away from the step's settings."""
+    run = home.at(moves.get("link")).changed(changes, keep=keep)
+    moves.put("link", "" if run == home else run.link)
+    look_ahead(lecture, step.place.step)  # A long drag may have pushed the next step out of the cache.
+    return run != home
+
+
+def _view(step: Step, run: Run, moved: Callable[..., bool], backstage: DeltaGenerator, *, conceal: bool) -> None:
+    def commit(query: Query) -> None:
+        """Only the panel's fragment runs now. A full run could take back a move that is under way."""
+        with backstage:
+            mount("player", "player-after-move", moved=moved(query, keep=False))
+            keep_work("keeper-after-move", listen=False)
+
+    def change(changes: Query) -> None:
+        moved(changes)
+
+    with st.container(key="choices", horizontal=True, vertical_alignment="bottom"):
+        stock_controls(run.view, run.settings, change, step.controls)
+    live_panel(
+        run.view, run.settings.to_query(), [], formula=False, shown=step.controls, conceal=conceal, on_commit=commit
+    )

@@ -2,14 +2,13 @@
 
 from ttmrf_core.views.controls import Slider
 
-from .exercises import ChoiceExercise, Exercise, Goal, NumberExercise, Option, Slip, TargetExercise
+from .exercises import MAX_SEEDS, ChoiceExercise, Exercise, Goal, NumberExercise, Option, Slip, TargetExercise
 from .facts import ORDERS
 from .fields import Table, unknown
 from .prose import Prose
 from .scope import Scope, setting_names
 
 MAX_OPTIONS = 12
-MAX_SEEDS = 50
 _FIELDS = {
     "choice": ("options",),
     "number": ("answer", "tolerance", "within", "unit", "wrong"),

@@ -18,6 +18,7 @@ from .facts import ORDERS, Fact, Quantity, Run, number_of
 from .prose import Prose, Slot, literal, show
 from .typed import read_number
 
+MAX_SEEDS = 50
 FIRST_UNSEEN_SEED = 1_000_000  # No slider and no link reaches it.
 
 
@@ -161,8 +162,8 @@ class TargetExercise(Exercise):
         query = settings.to_query() | {key: str(value) for key, value in held.items()}
         slider = next(cast("Slider", entry.control) for entry in given.entries() if entry.key == self.seed)
         first = max(FIRST_UNSEEN_SEED, int(slider.high) + 1)
-        widened = _with_any_seed(VIEWS[self.fact.run.view], self.seed)
-        runs = (widened.from_query(query | {self.seed: str(first + index)})[0] for index in range(self.seeds))
+        unseen = _with_seeds_from(first, VIEWS[self.fact.run.view], self.seed)
+        runs = (unseen.from_query(query | {self.seed: str(first + index)})[0] for index in range(self.seeds))
         return [self.fact._replace(run=Run(self.fact.run.view, run)) for run in runs]
 
     def judge(self, settings: Settings) -> Verdict:
@@ -185,6 +186,6 @@ def named(key: str, names: Sequence[str]) -> bool:
 
 
 @functools.cache
-def _with_any_seed(view: View[Any], seed: str) -> type[Settings]:
-    field = (seed, int, setting(Slider("Seed", "", 0, 10**14, default=0)))
+def _with_seeds_from(first: int, view: View[Any], seed: str) -> type[Settings]:
+    field = (seed, int, setting(Slider("Seed", "", first, first + MAX_SEEDS, default=first)))
     return dataclasses.make_dataclass(view.settings.__name__, [field], bases=(view.settings,), frozen=True)

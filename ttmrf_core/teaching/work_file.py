@@ -13,6 +13,7 @@ FORMAT = 1
 MAX_BYTES = 5_000_000  # what a browser stores for one site
 MAX_ENTRIES = 5000
 _KIND = "ttmrf homework"
+_DERIVED = ("result", "report")
 
 
 class Opened(NamedTuple):
@@ -44,7 +45,7 @@ def open_work(content: bytes, file: str, work: Work) -> Opened:
     for lecture, exercise, versions in rows:
         entry = Entry(work, lecture, exercise)
         here, shown = entry.version, versions[0] or entry.version
-        displaced = [] if here.items() <= shown.items() else [here]
+        displaced = [] if all(shown.get(field) == text for field, text in here.items() if field not in _DERIVED) else [here]
         differing += len(displaced)
         entry.show(shown, [*displaced, *entry.others, *versions[1:]])
     return Opened(len(rows), differing)

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+from streamlit.delta_generator_singletons import get_dg_singleton_instance
 
 from ttmrf_core.teaching.work import Entry, Work
 
@@ -43,6 +45,11 @@ def keep_work(key: str = "keeper", *, listen: bool = True) -> None:
             work.absorb(sent)
 
     mount("keeper", key, absorb, cells=cells, stamps=work.stamps if listen else None, loaded=work.loaded)
+
+
+def out_of_band() -> DeltaGenerator:
+    """Where another's fragment can mount a module without moving its own elements: the home of Streamlit's toasts."""
+    return get_dg_singleton_instance().event_dg
 
 
 def answer_box(entry: Entry, field: str, label: str, *, checked_as: str = "", unit: str = "") -> None:

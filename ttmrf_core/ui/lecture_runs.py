@@ -26,6 +26,10 @@ class Numbers:
         self._failed: dict[Run, str] = st.session_state.pop("failed runs", {})
         self.faults: dict[str, None] = {}  # each message once
 
+    @property
+    def complete(self) -> bool:
+        return not self._missing
+
     def have(self, facts: Iterable[Fact]) -> bool:
         """Whether all can be read now. The others are computed by `catch_up`."""
         lacking = [fact for fact in facts if not _computed(fact.run)]

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from ttmrf_core.teaching import Lecture, LectureError, Step
 from ttmrf_core.teaching.exercises import Verdict
@@ -19,7 +18,7 @@ from ttmrf_core.teaching.work import Entry, Work
 from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.settings import Query
 
-from .browser import keep_work, mount, session_work
+from .browser import keep_work, mount, out_of_band, session_work
 from .exercise import mark, show_exercise, show_explanation
 from .lecture_runs import Numbers, look_ahead
 from .panel import live_panel
@@ -44,8 +43,7 @@ def play(shelf: Shelf, lecture: Lecture, stop: Stop, numbers: Numbers) -> None:
     stops = [other for other in lecture.stops() if not (solved and other == Stop(stop.step, True))]
 
     Bar(shelf, lecture, stop, stops, run, numbers).show(on_return=partial(moves.put, "link", ""))
-    backstage = st.container(key="backstage")
-    with backstage:
+    with st.container(key="backstage"):
         st.container(key=f"layout-{_layout(step)}").markdown("$x$")  # Loads KaTeX before a step needs it.
         mount("player", "player", lecture=lecture.name, stop=stop, stops=stops, moved=run != home)
     with st.container(key="stage"):
@@ -54,7 +52,9 @@ def play(shelf: Shelf, lecture: Lecture, stop: Stop, numbers: Numbers) -> None:
         if home and run:
             with st.container(key="view", gap="xsmall"):
                 moved = partial(_moved, lecture, step, home, moves)
-                _view(step, run, moved, backstage, conceal=step.conceal and not revealed)
+                _view(step, run, moved, conceal=step.conceal and not revealed)
+    if numbers.complete:
+        st.container(key=f"shown-{stop.step}-{stop.revealed:d}").empty()  # for whoever times or tests the player
     look_ahead(lecture, stop.step)
 
 
@@ -129,10 +129,10 @@ def _moved(lecture: Lecture, step: Step, home: Run, moves: Entry, changes: Query
     return run != home
 
 
-def _view(step: Step, run: Run, moved: Callable[..., bool], backstage: DeltaGenerator, *, conceal: bool) -> None:
+def _view(step: Step, run: Run, moved: Callable[..., bool], *, conceal: bool) -> None:
     def commit(query: Query) -> None:
         """Only the panel's fragment runs now. A full run could take back a move that is under way."""
-        with backstage:
+        with out_of_band():
             mount("player", "player-after-move", moved=moved(query, keep=False))
             keep_work("keeper-after-move", listen=False)
 

@@ -19,8 +19,8 @@ export function render({ parentElement }, { lecture, stop, stops, moved }) {
   const done = stops.filter((other) => rank(other) <= rank(stop)).length;
   document.querySelector(".st-key-bar")?.style.setProperty("--done", `${(100 * done) / stops.length}%`);
   const stage = document.querySelector(".st-key-lecture");
-  if (stage.dataset.step !== String(stop[0])) stage.querySelector(".st-key-script")?.scrollTo(0, 0);
-  stage.dataset.step = stop[0];
+  if (parseInt(stage.dataset.stop) !== stop[0]) stage.querySelector(".st-key-script")?.scrollTo(0, 0);
+  stage.dataset.stop = stop.map(Number).join("-");
   fit();
   import("./plotly.js"); // before the first step that has a view
 }

@@ -45,7 +45,9 @@ def open_work(content: bytes, file: str, work: Work) -> Opened:
     for lecture, exercise, versions in rows:
         entry = Entry(work, lecture, exercise)
         here, shown = entry.version, versions[0] or entry.version
-        displaced = [] if all(shown.get(field) == text for field, text in here.items() if field not in _DERIVED) else [here]
+        displaced = (
+            [] if all(shown.get(field) == text for field, text in here.items() if field not in _DERIVED) else [here]
+        )
         differing += len(displaced)
         entry.show(shown, [*displaced, *entry.others, *versions[1:]])
     return Opened(len(rows), differing)

@@ -1,4 +1,5 @@
 import dataclasses
+import io
 import json
 
 import numpy as np
@@ -102,3 +103,59 @@ def test_bad_pairs_are_refused():
         mrf.stereo(PIXELS, PIXELS, energy="cones")
     with pytest.raises(ValueError, match="scale the images down"):
         mrf.stereo(*np.zeros((2, 700, 700), np.uint8), dataclasses.replace(mrf.STEREO_ENERGIES["teddy"], labels=256))
+
+
+def saved(levels, kind):
+    Image.fromarray(levels).save(file := io.BytesIO(), kind, quality=100, subsampling=0)
+    return file.getvalue()
+
+
+def test_an_image_can_be_given_as_bytes():
+    assert np.array_equal(mrf.read_image(saved(PIXELS, "PNG")), PIXELS)
+    assert np.abs(mrf.read_image(saved(PIXELS, "JPEG")) - PIXELS).max() <= 4
+    assert np.array_equal(
+        mrf.read_image(b"P6 7 5 65535\n" + (PIXELS.astype(int) * 257).astype(">u2").tobytes()), PIXELS
+    )
+    assert mrf.read_image(b"P2\r\n# typed\r\n2 1\r\n255\r\n0 200\r\n").tolist() == [[[0] * 3, [200] * 3]]
+    for content in (b"", b"no picture", saved(PIXELS, "GIF")):
+        with pytest.raises(ValueError, match=r"^cannot read the image: cannot identify it as PNG"):
+            mrf.read_image(content)
+
+
+@pytest.mark.parametrize(
+    ("store", "kind", "scale"),
+    [
+        (lambda d: (8 * d).astype(np.uint8), "PNG", 8),
+        (lambda d: (8 * d).astype(np.uint8), "PPM", 8),
+        (lambda d: np.dstack([8 * d] * 3).astype(np.uint8), "PNG", 8),
+        (lambda d: np.dstack([8 * d, d]).astype(np.uint8), "PNG", 8),
+        (lambda d: (256 * d).astype(np.uint16), "PNG", 256),
+        (lambda d: (256 * d).astype(np.uint16), "PPM", 256),
+        (lambda d: np.where(d, d, np.inf).astype(np.float32), "PPM", 1),
+    ],
+)
+def test_a_ground_truth_reads_the_same_however_it_was_saved(store, kind, scale):
+    found = mrf.read_disparities(saved(store(np.array([[0, 1.5], [19.125, 4]])), kind), scale)
+    np.testing.assert_array_equal(found, [[np.nan, 1.5], [19.125, 4]])
+
+
+def test_a_ground_truth_that_would_be_misread_is_refused():
+    with pytest.raises(ValueError, match="in colour"):
+        mrf.read_disparities(saved(PIXELS, "PNG"))
+    with pytest.raises(ValueError, match="16 bits and several channels"):
+        mrf.read_disparities(b"P6 1 1 65535\n" + b"\1\2" * 3)
+
+
+def test_bad_pixels_are_counted_among_the_known():
+    truth = np.array([[np.nan, 1.5], [3, 4]])
+    assert mrf.bad_pixels([9, 3, 4, 4], truth) == pytest.approx(1 / 3)
+    with pytest.raises(ValueError, match="shape"):
+        mrf.bad_pixels([1, 2], truth)
+
+
+@pytest.mark.parametrize("block", [4, 8])
+def test_the_motorcycles_truth_aligns_its_photographs(block):
+    (left, right), truth = mrf.motorcycle(block), mrf.motorcycle_truth(block)
+    y, x = np.nonzero(np.isfinite(truth))
+    errors = [np.abs(left[y, x] - right[y, x - truth[y, x].round().astype(int) - off]).mean() for off in (-1, 0, 1)]
+    assert errors[1] < 0.8 * min(errors[::2])

@@ -1,3 +1,4 @@
+import itertools
 import math
 import os
 import time
@@ -46,3 +47,14 @@ def test_the_store_is_bounded_and_its_keys_are_secret():
     assert uploads.fetch(keys[-1]).name == "big.uai"
     with pytest.raises(ValueError, match="upload the file again"):
         uploads.fetch(first)
+
+
+def test_a_generator_is_followed_and_keeps_its_newest_result_at_the_time_limit(monkeypatch):
+    call = "for ever", itertools.chain, "ab", map(time.sleep, [600])
+    assert errands.streamed(*call) == (None, False)
+    while errands.streamed(*call) != ("b", False):
+        time.sleep(0.02)
+    monkeypatch.setattr(errands, "TIME_LIMIT", 0)
+    while not (news := errands.streamed(*call)).finished:
+        time.sleep(0.02)
+    assert news.latest == "b"

@@ -7,10 +7,10 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import IO, Any, Generic, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
@@ -25,7 +25,13 @@ _workers = ThreadPoolExecutor(2, "ttmrf errands")
 _lock = threading.Lock()
 _running: dict[Hashable, Future[None]] = {}
 _asked: dict[Hashable, float] = {}
+_newest: dict[Hashable, bytes] = {}  # pickled
 _results: LRUCache[Hashable, tuple[Any, int]] = LRUCache(400_000_000, lambda result: result[1])
+
+
+class News(NamedTuple, Generic[T]):
+    latest: T | None  # None until the first result
+    finished: bool
 
 
 def errand(key: Hashable, function: Callable[..., T], *arguments: object) -> T | None:
@@ -33,22 +39,34 @@ def errand(key: Hashable, function: Callable[..., T], *arguments: object) -> T |
 
     `key` stands for the call. The function must be importable. Its ValueError is raised here.
     """
+    news = streamed(key, _once, function, *arguments)
+    return news.latest if news.finished else None
+
+
+def streamed(key: Hashable, function: Callable[..., Iterator[T]], *arguments: object) -> News[T]:
+    """As `errand`, for a generator: its newest result. At the time limit, that one is its last."""
     with _lock:
         if key not in _results:
             _asked[key] = time.monotonic()
             if key not in _running:
                 _running[key] = _workers.submit(_supervise, key, pickle.dumps((function, arguments)))
-            return None
-        result = _results[key][0]
+            reply = _newest.get(key)
+        result, finished = _results.get(key, (None, 0))[0], key in _results
+    if not finished and reply:
+        result = pickle.loads(reply)
     if isinstance(result, ValueError):
         raise ValueError(*result.args)
-    return cast("T", result)
+    return News(result, finished)
+
+
+def _once(function: Callable[..., T], *arguments: object) -> Iterator[T]:
+    yield function(*arguments)
 
 
 def _supervise(key: Hashable, call: bytes) -> None:
     reply = None
     try:
-        reply = _run(call, wanted=lambda: time.monotonic() - _asked[key] < ABANDONED_AFTER)
+        reply = _run(key, call, wanted=lambda: time.monotonic() - _asked[key] < ABANDONED_AFTER)
     except OSError as error:
         reply = pickle.dumps(ValueError(f"a helper process could not be started: {error}"))
     finally:
@@ -56,33 +74,50 @@ def _supervise(key: Hashable, call: bytes) -> None:
             if reply:
                 _results[key] = pickle.loads(reply), min(len(reply) + 10_000, int(_results.maxsize))
             del _running[key], _asked[key]
+            _newest.pop(key, None)
 
 
-def _run(call: bytes, wanted: Callable[[], bool]) -> bytes | None:
+def _run(key: Hashable, call: bytes, wanted: Callable[[], bool]) -> bytes | None:
     if not wanted():
         return None
     search_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
     environment = os.environ | _ONE_THREAD | {"PYTHONPATH": search_path}
-    command, deadline = [sys.executable, "-P", "-m", __name__], time.monotonic() + TIME_LIMIT
+    command, start = [sys.executable, "-P", "-m", __name__], time.monotonic()
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
         assert process.stdin is not None
         process.stdin.write(call)
-        while wanted() and time.monotonic() < deadline:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                reply = process.communicate(timeout=POLL_SECONDS)[0]
-                failure = ValueError("the helper process failed, perhaps for lack of memory")
-                return pickle.dumps(failure) if process.returncode else reply
-        process.kill()
-    return pickle.dumps(ValueError(f"this took over {TIME_LIMIT:.0f} s")) if wanted() else None
+        process.stdin.close()
+        listener = threading.Thread(target=_listen, args=(key, process.stdout), daemon=True)
+        listener.start()
+        while listener.is_alive() and wanted() and time.monotonic() - start < TIME_LIMIT:
+            listener.join(POLL_SECONDS)
+        if cut_short := listener.is_alive():
+            process.kill()
+            listener.join()
+    if cut_short:
+        return _newest.get(key, pickle.dumps(ValueError(f"this took over {TIME_LIMIT:.0f} s"))) if wanted() else None
+    if process.returncode or key not in _newest:
+        return pickle.dumps(ValueError("the helper process failed, perhaps for lack of memory"))
+    return _newest[key]
+
+
+def _listen(key: Hashable, output: IO[bytes]) -> None:
+    with contextlib.suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            _newest[key] = pickle.load(output)
 
 
 def _serve() -> None:
+    def reply(result: object) -> None:
+        pickle.dump(pickle.dumps(result), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
     function, arguments = pickle.load(sys.stdin.buffer)
     try:
-        result = function(*arguments)
+        for result in function(*arguments):
+            reply(result)
     except ValueError as error:
-        result = ValueError(str(error))
-    pickle.dump(result, sys.stdout.buffer)
+        reply(ValueError(str(error)))
 
 
 if __name__ == "__main__":

@@ -14,11 +14,12 @@ from . import charts, recovery
 from .charts import Axis, Chart
 from .controls import Choice
 from .numbers import counted, fixed, latex
+from .pacing import GLIMPSE, paced
 from .palette import EXACT, MESSAGE_PASSING, PHASES
 from .recovery import Recovery, db
 from .settings import setting
 from .snippets import program
-from .view import Arrangement, Frame, View
+from .view import Arrangement, Frame, Progress, View
 
 _RHOS = np.concatenate([[0.005, 0.01], np.linspace(0.02, 0.8, 40)])
 _TO_SETTLE, _STAIRS, _RUN, _N = 2000, 400, 100, 2**13
@@ -34,22 +35,24 @@ class Cliff(Recovery):
 
 def frames(s: Cliff) -> Iterator[Frame]:
     prediction = amp.state_evolution("amp", iterations=_TO_SETTLE, denoiser=s.denoiser, **s.signal)
-    run = amp.simulate("amp", _N, iterations=_RUN, denoiser=s.denoiser, **s.signal)
     points = db(amp.scalar_map("amp", denoiser=s.denoiser, **s.signal))
-    style = MESSAGE_PASSING["amp"]._replace(name="AMP's map")
-    traces = [recovery.diagonal(s.floor), *recovery.staircase(points, db(prediction.mse[:_STAIRS]), db(run.mse), style)]
-    cobweb = Chart("cobweb", f"The tunnel, and a run with {_N:,} unknowns", *recovery.cobweb_axes(s.floor), traces)
+    style, stairs = MESSAGE_PASSING["amp"]._replace(name="AMP's map"), db(prediction.mse[:_STAIRS])
+    diagram, reading = _diagram(s), _reading(s, prediction)
     formula = (
         r"\text{fixed points: } \delta = \frac{\operatorname{mmse}(v)}{v - \sigma^2}, \qquad \delta_{\ell_1} = "
         r"\min_\alpha\, \rho (1 + \alpha^2) + 2 (1 - \rho) \big[(1 + \alpha^2) \Phi(-\alpha) - \alpha \phi(\alpha)\big]"
         rf" = {latex(amp.donoho_tanner(s.rho).delta)}"
     )
-    diagram = _diagram(s)
-    posed = [
-        replace(diagram, title="Your setting: click to move", traces=diagram.traces[-1:]),
-        replace(cobweb, title="AMP's map", traces=traces[:2]),
-    ]
-    yield Frame([diagram, cobweb], _reading(s, prediction), formula, None, _facts(s, prediction, run), posed)
+    runs = amp.iterate("amp", amp.draw_problem(_N, **s.signal), _RUN, denoiser=s.denoiser)
+    for run, done in paced(runs, GLIMPSE):
+        traces = [recovery.diagonal(s.floor), *recovery.staircase(points, stairs, db(run.mse), style)]
+        cobweb = Chart("cobweb", f"The tunnel, and a run with {_N:,} unknowns", *recovery.cobweb_axes(s.floor), traces)
+        posed = [
+            replace(diagram, title="Your setting: click to move", traces=diagram.traces[-1:]),
+            replace(cobweb, title="AMP's map", traces=traces[:2]),
+        ]
+        progress = None if done else Progress(len(run.mse) / _RUN, "Simulating")
+        yield Frame([diagram, cobweb], reading, formula, progress, _facts(s, prediction, run) if done else {}, posed)
 
 
 def _facts(s: Cliff, prediction: amp.Prediction, run: amp.Simulation) -> dict[str, float | str]:

@@ -17,7 +17,7 @@ from .common import TENSOR_TRAIN_PAPER, models_slider, side_slider, spread_slide
 from .controls import Slider
 from .log_z_charts import width_text
 from .numbers import plain, round_up
-from .pacing import paced
+from .pacing import GLIMPSE, paced
 from .palette import EXACT, MISS, RIVALS, TIGHT_BOUND, Style
 from .settings import Settings, setting
 from .snippets import program
@@ -40,7 +40,7 @@ class Coverage(Settings):
 
 
 def frames(s: Coverage) -> Iterator[Frame]:
-    for (ours, sampled), done in paced(_bars(s)):
+    for (ours, sampled), done in paced(_bars(s), GLIMPSE):
         drawn = [_chart("train", "Tensor train, guaranteed", s, ours, TIGHT_BOUND)]
         drawn.append(_chart("sampler", "Annealed sampling, 95% error bars", s, sampled, RIVALS["ais"]))
         formula = (

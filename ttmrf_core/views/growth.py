@@ -16,7 +16,7 @@ from .common import SEED, TENSOR_TRAIN_PAPER, temperature_slider, tolerance_slid
 from .controls import Slider
 from .errands import POLL_SECONDS, errand
 from .numbers import latex, plain
-from .pacing import paced
+from .pacing import GLIMPSE, paced
 from .palette import DENSE, ENERGY, PROBABILITY
 from .settings import Settings, setting
 from .snippets import program
@@ -42,7 +42,7 @@ class Growth(Settings):
 
 def frames(s: Growth) -> Iterator[Frame]:
     rounded: list[int] = []
-    for _, done in paced(_quick_ranks(s, rounded)):
+    for _, done in paced(_quick_ranks(s, rounded), GLIMPSE):
         if not done:
             yield _frame(s, rounded, Progress(len(rounded) / (s.side + 1), "Computing singular values"))
     while (side := len(rounded) + 1) <= s.side:

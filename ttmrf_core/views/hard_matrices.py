@@ -14,7 +14,7 @@ from .charts import Axis, Chart
 from .common import SEED
 from .controls import Choice, Slider
 from .numbers import fixed, latex
-from .pacing import paced, remembered
+from .pacing import GLIMPSE, in_turns, paced, remembered
 from .palette import MESSAGE_PASSING, PALE, SIX_ALGORITHMS
 from .recovery import APART_DB, Recovery, db, listed, tucked
 from .settings import setting
@@ -62,8 +62,8 @@ def frames(s: HardMatrices) -> Iterator[Frame]:
         + (rf"s_1 / s_M = {latex(s.kappa)}" if s.condition else r"s \text{ as for independent entries}")
         + rf", \quad \mu = {latex(s.mean)}"
     )
-    for results, done in paced(_results(s)):
-        share = (len(results.runs) / len(SIX_ALGORITHMS) + len(results.ends)) / (1 + len(_KAPPAS))
+    for results, done in paced(_results(s), GLIMPSE):
+        share = (len(results.predictions) / len(SIX_ALGORITHMS) + len(results.ends)) / (1 + len(_KAPPAS))
         progress = None if done else Progress(share, "Simulating")
         facts = _facts(s, results) if done else {}
         yield Frame([_curves(s, results), _ends(s, results.ends)], results.reading, formula, progress, facts)
@@ -73,14 +73,17 @@ def _results(s: HardMatrices) -> Iterator[Results]:
     swept = _sweep(replace(s, kappa=1.0, mean=0.0, matrix="geometric"))
     results = Results(ends=next(swept))
     problem = amp.draw_problem(s.size, s.seed, kappa=s.condition, mean=s.mean, **s.signal)
+    predictions = {
+        name: amp.evolve(name, kappa=s.condition, iterations=s.iterations, **s.signal) for name in SIX_ALGORITHMS
+    }
+    results.predictions = {name: next(predictions[name]) for name in MESSAGE_PASSING}  # These come all at once.
     yield results
-    for name in SIX_ALGORITHMS:
-        for prediction in amp.evolve(name, kappa=s.condition, iterations=s.iterations, **s.signal):
-            results.predictions[name] = prediction
-            yield results
-        for run in amp.iterate(name, problem, s.iterations):
-            results.runs[name] = run
-            yield results
+    for name, run in in_turns({name: amp.iterate(name, problem, s.iterations) for name in SIX_ALGORITHMS}):
+        results.runs[name] = run
+        yield results
+    for name, prediction in in_turns(predictions):
+        results.predictions[name] = prediction
+        yield results
     results.reading = _reading(s, results)
     for results.ends in swept:
         yield results

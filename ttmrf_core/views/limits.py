@@ -16,7 +16,7 @@ from .charts import Axis, Chart
 from .common import SEED, TENSOR_TRAIN_PAPER, tolerance_slider
 from .log_z_charts import error_axis, interval_formula, on_error_axis, true_error
 from .numbers import plain
-from .pacing import paced
+from .pacing import GLIMPSE, paced
 from .palette import EXACT, RIVALS, TIGHT_BOUND, TRUE_ERROR
 from .settings import Settings, setting
 from .snippets import program
@@ -41,7 +41,7 @@ class _Work:
 
 def frames(s: Limits) -> Iterator[Frame]:
     total = len(SPREADS) + len(_TRAIN_SIDES) + len(_DENSE_SIDES)
-    for work, done in paced(_work(s)):
+    for work, done in paced(_work(s), GLIMPSE):
         progress = None if done else Progress((len(work.results) + len(work.train) + len(work.dense)) / total, "Timing")
         reading = _reading(work) if done else "Timing both methods on this machine."
         yield Frame(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from .charts import Axis, Chart
 from .common import MINUS
 from .controls import Choice, Slider
 from .numbers import fixed, latex, plain, power_of_ten
-from .pacing import paced
+from .pacing import GLIMPSE, in_turns, paced
 from .palette import PALE, SIX_ALGORITHMS, diverging
 from .recovery import Recovery, db, tucked
 from .settings import setting
@@ -45,7 +46,7 @@ class LongMemory(Recovery):
     def names(self) -> list[str]:
         return list(dict.fromkeys(["camp", "memory_amp", self.algorithm]))
 
-    def options(self, algorithm: str) -> dict[str, float]:
+    def options(self, algorithm: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("damping", "theta") if name in amp.ALGORITHMS[algorithm]}
 
 
@@ -58,7 +59,7 @@ def frames(s: LongMemory) -> Iterator[Frame]:
         rf"z_\tau, \qquad g_1, g_2, g_3 = {', '.join(latex(tap) for tap in taps[:3])}"
     )
     names = s.names
-    for (predictions, runs), done in paced(_results(s, names)):
+    for (predictions, runs), done in paced(_results(s, names), GLIMPSE):
         drawn = [_taps(taps), _curves(s, names, predictions, runs)]
         drawn += [_covariance(s, predictions[s.algorithm])] if s.algorithm in predictions else []
         reading = _reading(s, predictions) if runs else "Predicting."
@@ -78,10 +79,9 @@ def _facts(
 def _results(s: LongMemory, names: list[str]) -> Iterator[tuple[dict[str, amp.Prediction], dict[str, Floats]]]:
     predictions: dict[str, amp.Prediction] = {}
     runs: dict[str, Floats] = {}
-    for name in names:
-        predictions[name] = amp.state_evolution(
-            name, kappa=s.kappa, iterations=_ITERATIONS, **s.signal, **s.options(name)
-        )
+    setting: dict[str, Any] = {"kappa": s.kappa, "iterations": _ITERATIONS, **s.signal}
+    for name, prediction in in_turns({name: amp.evolve(name, **setting, **s.options(name)) for name in names}):
+        predictions[name] = prediction
         yield predictions, runs
     problem = amp.draw_problem(_N, kappa=s.kappa, **s.signal)
     for name in names:

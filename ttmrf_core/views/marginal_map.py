@@ -17,7 +17,7 @@ from .common import MINUS, SEED, TENSOR_TRAIN_PAPER, side_slider, spread_slider,
 from .controls import Choice
 from .log_z_charts import on_error_axis
 from .numbers import latex, plain
-from .pacing import paced
+from .pacing import WHOLE, paced
 from .palette import RIVALS, TIGHT_BOUND, diverging
 from .rivals import METHODS
 from .settings import Settings, setting
@@ -43,7 +43,7 @@ def frames(s: MarginalMap) -> Iterator[Frame]:
     formula = r"\hat p_i(x_i) = (B_n \cdots B_{i+1})\, A_i[x_i]\, (B_{i-1} \cdots B_1)"
     rival = RIVALS[s.rival].name[0].upper() + RIVALS[s.rival].name[1:]
     steps = marginal.marginal_steps(ising.gates(grid), np.full(s.side**2, 2), s.tolerance)
-    for ours, done in paced(until_done(steps)):
+    for ours, done in paced(until_done(steps), WHOLE):
         if not done or ours is None:
             yield Frame([], "Sweeping from both ends.", formula, Progress(0.5, "Sweeping"))
             continue

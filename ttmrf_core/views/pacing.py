@@ -13,20 +13,23 @@ from cachetools import LRUCache
 P = ParamSpec("P")
 T = TypeVar("T")
 
-SLICE_SECONDS = 0.06
+SLICE_SECONDS = 0.045
+# During a drag only a job's first slice is seen, so that one sets the rate of repaints.
+GLIMPSE = 0.016  # for work whose start is worth seeing
+WHOLE = 0.08  # for work that shows nothing until it ends
 
 
-def paced(results: Iterable[T]) -> Iterator[tuple[T, bool]]:
+def paced(results: Iterable[T], first: float | None = None) -> Iterator[tuple[T, bool]]:
     """Of many partial results, one per time slice and then the last; with each, whether it is the last.
 
     Slices count processor time, so a busy machine shows the same frames later, not emptier ones. The
-    thread may differ between slices.
+    thread may differ between slices. `first` is the length of the first slice, in seconds.
     """
-    start = time.thread_time()
+    end = time.thread_time() + (first or SLICE_SECONDS)
     for result in results:
-        if time.thread_time() - start > SLICE_SECONDS:
+        if time.thread_time() > end:
             yield result, False
-            start = time.thread_time()
+            end = time.thread_time() + SLICE_SECONDS
     yield result, True
 
 

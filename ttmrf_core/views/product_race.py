@@ -14,7 +14,7 @@ from .charts import Axis, Chart
 from .common import SEED
 from .controls import Slider
 from .numbers import fixed, latex, round_up
-from .pacing import paced
+from .pacing import GLIMPSE, in_turns, paced
 from .palette import INNER_STEPS, PALE, SIX_ALGORITHMS, Style
 from .recovery import Recovery, db, from_zero, listed, tucked
 from .settings import setting
@@ -22,6 +22,7 @@ from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _BUDGET, _FINISH_DB, _DOTS = 450, 0.5, 12
+_WHOLE = Axis("products with A or Aᵀ", 0, 1.02 * _BUDGET)
 
 
 @dataclass(frozen=True)
@@ -57,18 +58,18 @@ def frames(s: ProductRace) -> Iterator[Frame]:
         r"\text{products an iteration: } 3 \text{ for Memory AMP}, \quad 2i + 1 \text{ for WS-CG-VAMP}, \qquad "
         rf"\text{{finish at }} {latex(goal)} \text{{ dB}}"
     )
-    for lanes, done in paced(_race(s, goal)):
+    posed = [_curves(s, _lanes(s), goal, _WHOLE), _finishes(_lanes(s), _WHOLE, unknown="?")]
+    for lanes, done in paced(_race(s, goal), GLIMPSE):
         share = sum(lane.over + (lane.run is not None) for lane in lanes) / (2 * len(lanes))
         reach = max((lane.prediction.products[-1] for lane in lanes if lane.prediction), default=0)
-        x = Axis("products with A or Aᵀ", 0, min(round_up(max(reach, 10)), _BUDGET) * 1.02)
-        whole = replace(x, high=_BUDGET * 1.02)
+        x = replace(_WHOLE, high=min(round_up(max(reach, 100)), _BUDGET) * 1.02)
         yield Frame(
             [_curves(s, lanes, goal, x), _finishes(lanes, x)],
-            _reading(lanes, goal) if lanes[-1].over else "The race is under way.",
+            _reading(lanes, goal) if all(lane.over for lane in lanes) else "The race is under way.",
             formula,
             None if done else Progress(share, "Racing"),
             _facts(lanes, goal) if done else {},
-            [_curves(s, _lanes(s), goal, whole), _finishes(_lanes(s), whole, unknown="?")],
+            posed,
         )
 
 
@@ -93,17 +94,21 @@ def _lanes(s: ProductRace) -> list[Lane]:
     return lanes
 
 
+def _predict(s: ProductRace, lane: Lane, goal: float) -> Iterator[None]:
+    most = _BUDGET // lane.cost
+    for prediction in amp.evolve(lane.algorithm, kappa=s.kappa, iterations=most, **s.signal, **lane.options):
+        lane.prediction = prediction
+        if db(prediction.mse[-1]) <= goal:
+            lane.finish = int(prediction.products[-1])
+            break
+        yield
+    lane.over = True
+
+
 def _race(s: ProductRace, goal: float) -> Iterator[list[Lane]]:
     lanes = _lanes(s)
-    for lane in lanes:
-        most = _BUDGET // lane.cost
-        for prediction in amp.evolve(lane.algorithm, kappa=s.kappa, iterations=most, **s.signal, **lane.options):
-            lane.prediction = prediction
-            if db(prediction.mse[-1]) <= goal:
-                lane.finish = int(prediction.products[-1])
-                break
-            yield lanes
-        lane.over = True
+    for _ in in_turns({lane.name: _predict(s, lane, goal) for lane in lanes}):
+        yield lanes
     problem = amp.draw_problem(s.n, s.seed, kappa=s.kappa, **s.signal)
     for lane in lanes:
         assert lane.prediction is not None

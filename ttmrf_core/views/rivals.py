@@ -16,7 +16,7 @@ from .common import TENSOR_TRAIN_PAPER, models_slider, side_slider, tolerance_sl
 from .controls import Choice, Slider
 from .log_z_charts import error_axis, on_error_axis, true_error
 from .numbers import latex, plain
-from .pacing import paced
+from .pacing import GLIMPSE, paced
 from .palette import RIVALS
 from .settings import Settings, setting
 from .snippets import program
@@ -65,7 +65,7 @@ class Rivals(Settings):
 def frames(s: Rivals) -> Iterator[Frame]:
     error = r"\frac1n \sum_i |\tilde p_i(-1) - p_i(-1)|" if s.figure == "6" else r"|\log \tilde Z - \log Z|"
     formula = rf"\text{{error}} = {error}, \qquad n = {s.side**2}, \quad \varepsilon = {latex(s.tolerance)}"
-    for errors, done in paced(_errors(s)):
+    for errors, done in paced(_errors(s), GLIMPSE):
         quartiles = {method: _quartiles(table) for method, table in errors.items()}
         share = float(np.mean([~np.isnan(table) for table in errors.values()]))
         finished = int(share * s.models + 1e-9)

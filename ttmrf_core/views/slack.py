@@ -16,7 +16,7 @@ from .charts import Axis, Chart
 from .common import SEED, TENSOR_TRAIN_PAPER, side_slider, spread_slider, temperature_slider, tolerance_slider
 from .controls import Choice, Slider
 from .numbers import plain, power_of_ten
-from .pacing import paced
+from .pacing import WHOLE, paced
 from .palette import DENSE, EXACT, NORMS, PRINTED, TIGHT_BOUND, TRUE_ERROR
 from .settings import Settings, setting
 from .snippets import program
@@ -45,7 +45,7 @@ class Slack(Settings):
 
 def frames(s: Slack) -> Iterator[Frame]:
     grid = ising.Grid(s.side, s.temperature, s.seed, s.spread or None)
-    for result, done in paced(ising.printed(grid, s.tolerance, s.split)):
+    for result, done in paced(ising.printed(grid, s.tolerance, s.split), WHOLE):
         if not done or result is None:
             yield Frame([], "Running the printed algorithm.", _formula(None), Progress(0.5, "Sweeping"))
             continue

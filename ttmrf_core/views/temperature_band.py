@@ -16,7 +16,7 @@ from .charts import Axis, Chart
 from .common import SEED, TENSOR_TRAIN_PAPER, side_slider, tolerance_slider
 from .log_z_charts import error_axis, on_error_axis, true_error
 from .numbers import latex, plain
-from .pacing import paced
+from .pacing import GLIMPSE, paced
 from .palette import EXACT, PRINTED, SYMMETRIC, TIGHT_BOUND, Style
 from .settings import Settings, setting
 from .snippets import program
@@ -45,7 +45,7 @@ Points = dict[Style, list[_Point]]
 
 
 def frames(s: TemperatureBand) -> Iterator[Frame]:
-    for points, done in paced(_points(s)):
+    for points, done in _points(s):
         share = sum(map(len, points.values())) / (3 * len(TEMPERATURES))
         reading = _reading(points) if done else "Our interval is drawn first; the printed algorithm takes longer."
         formula = (
@@ -57,15 +57,25 @@ def frames(s: TemperatureBand) -> Iterator[Frame]:
         yield Frame([_bands(s, points), _distances(points)], reading, formula, progress, _facts(points) if done else {})
 
 
-def _points(s: TemperatureBand) -> Iterator[Points]:
+def _points(s: TemperatureBand) -> Iterator[tuple[Points, bool]]:
+    """Ours get a frame before the printed algorithm starts, as its first step alone outlasts a glimpse."""
     points: Points = {PRINTED: [], SYMMETRIC: [], TIGHT_BOUND: []}
     grids = [ising.Grid(s.side, temperature, s.seed) for temperature in TEMPERATURES]
+    for _ in paced(_ours(grids, s.tolerance, points), GLIMPSE):
+        yield points, False
+    yield from paced(_printed(grids, s.tolerance, points))
+
+
+def _ours(grids: list[ising.Grid], tolerance: float, points: Points) -> Iterator[Points]:
     for grid in grids:
-        ours = yield from awaiting(points, ising.estimate(grid, s.tolerance))
+        ours = yield from awaiting(points, ising.estimate(grid, tolerance))
         points[TIGHT_BOUND].append(_Point(ising.exact_log_z(grid), ours.log_z, ours.lower, ours.upper))
+
+
+def _printed(grids: list[ising.Grid], tolerance: float, points: Points) -> Iterator[Points]:
     for grid in grids:
         for style, split in _SPLITS.items():
-            for result in ising.printed(grid, s.tolerance, split):
+            for result in ising.printed(grid, tolerance, split):
                 if result:
                     points[style].append(_Point(ising.exact_log_z(grid), result.log_z, *result.interval("cheap")))
                 yield points

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from ttmrf_core import mrf, tt
-from ttmrf_core.arrays import Ints
+from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.mrf.ising import SPINS
 
 from . import charts
@@ -15,10 +15,11 @@ from .charts import Axis, Chart
 from .common import SEED, TENSOR_TRAIN_PAPER, cut_slider, temperature_slider, tolerance_slider
 from .controls import Choice, Slider
 from .cut_picture import cut_picture
+from .pacing import GLIMPSE, paced
 from .palette import ORDERS
 from .settings import Settings, setting
 from .snippets import program
-from .view import Arrangement, Frame, View
+from .view import Arrangement, Frame, Progress, View
 
 
 @dataclass(frozen=True)
@@ -32,27 +33,42 @@ class VariableOrder(Settings):
 
 
 def frames(s: VariableOrder) -> Iterator[Frame]:
-    ranks = {order: _ranks(s.length, order, s.temperature, s.tolerance, s.seed) for order in ORDERS}
-    bonds, here = np.arange(1, 2 * s.length), ranks[s.order][s.cut - 1]
+    grid = cut_picture(places(s.length, s.order), s.cut, numbered=True)
+    for ranks, done in paced(_all_ranks(s), GLIMPSE):
+        chart, here = _chart(s, ranks), int(ranks[s.order][s.cut - 1])
+        posed = [replace(chart, y=replace(chart.y, high=10, ticks={2**k: str(2**k) for k in range(4)}))]
+        formula = rf"r_{{{s.cut}}} = {here} \le 2^{{\text{{edges severed}}}}"
+        if not done:
+            progress = Progress(len(ranks) / len(ORDERS), "Computing singular values")
+            yield Frame([grid, chart], f"At this cut the rank is {here}.", formula, progress, posed=posed)
+            continue
+        peaks = {order: int(curve.max()) for order, curve in ranks.items()}
+        reading = (
+            f"One 2 × {s.length} model needs rank {peaks['short']} numbered along its short side, {peaks['long']} "
+            f"along its long side, and {peaks['random']} at random; at this cut, "
+            f"numbered {ORDERS[s.order].name}, it needs {here}."
+        )
+        facts = {f"rank_{order}": peak for order, peak in peaks.items()} | {"rank_at_cut": here}
+        yield Frame([grid, chart], reading, formula, facts=facts, posed=posed)
+
+
+def _all_ranks(s: VariableOrder) -> Iterator[dict[str, Ints]]:
+    ranks = {}
+    for order in dict.fromkeys([s.order, *ORDERS]):
+        ranks[order] = _ranks(s.length, order, s.temperature, s.tolerance, s.seed)
+        yield ranks
+
+
+def _chart(s: VariableOrder, ranks: dict[str, Ints]) -> Chart:
     traces = [charts.guide(s.cut, [0.5, 1000])]
     for order, style in ORDERS.items():
-        curve = charts.line(bonds, ranks[order], style, dots=8, legend=True)
+        known = ranks.get(order, np.empty(0))
+        curve = charts.line(np.arange(1, len(known) + 1), known, style, dots=8, legend=True)
         traces.append(curve if order == "short" else charts.answer(curve))
-    traces.append(charts.answer(charts.markers(s.cut, here, ORDERS[s.order], 17)))
+    traces.append(charts.answer(charts.markers(s.cut, ranks[s.order][s.cut - 1], ORDERS[s.order], 17)))
     y = Axis("TT rank", 0.85, 1.3 * 2**s.length, log=True, ticks={2**k: str(2**k) for k in range(s.length + 1)})
     x = Axis("cut after spin k", 0, 2 * s.length, ticks={k: str(k) for k in range(0, 2 * s.length + 1, 2)})
-    chart = Chart("ranks", "Rank of exp(−E) at each bond", x, y, traces, click=("cut", None))
-    peaks = {order: int(curve.max()) for order, curve in ranks.items()}
-    reading = (
-        f"One 2 × {s.length} model needs rank {peaks['short']} numbered along its short side, {peaks['long']} along "
-        f"its long side, and {peaks['random']} at random; at this cut, "
-        f"numbered {ORDERS[s.order].name}, it needs {here}."
-    )
-    formula = rf"r_{{{s.cut}}} = {here} \le 2^{{\text{{edges severed}}}}"
-    facts = {f"rank_{order}": peak for order, peak in peaks.items()} | {"rank_at_cut": int(here)}
-    posed = replace(chart, y=replace(y, high=10, ticks={2**k: str(2**k) for k in range(4)}))
-    grid = cut_picture(places(s.length, s.order), s.cut, numbered=True)
-    yield Frame([grid, chart], reading, formula, facts=facts, posed=[posed])
+    return Chart("ranks", "Rank of exp(−E) at each bond", x, y, traces, click=("cut", None))
 
 
 @cache
@@ -70,9 +86,14 @@ def strip(length: int, temperature: float, seed: int) -> mrf.Model:
     return mrf.grid_model(-fields * SPINS / temperature, -np.outer(SPINS, SPINS), 1 / temperature, 1 / temperature)
 
 
+@lru_cache(16)
+def _table(length: int, temperature: float, seed: int) -> Floats:
+    return tt.probability_tensor(strip(length, temperature, seed)).full()
+
+
 @lru_cache(256)
 def _ranks(length: int, order: str, temperature: float, tolerance: float, seed: int) -> Ints:
-    table = tt.probability_tensor(strip(length, temperature, seed)).full()
+    table = _table(length, temperature, seed)
     return tt.TensorTrain.from_dense(table.transpose(_axes(length, order)), tolerance).ranks
 
 

@@ -1,20 +1,37 @@
-"""Energy minimisation by dual decomposition of a grid into its rows and columns."""
+"""Energy minimisation of pairwise models: dual decomposition under many step rules, and its rivals."""
 
-from .ascent import Ascent, Proposal, improving, minimize
+from .ascent import Ascent, Proposal
+from .bundle import Bundle
+from .climb import Climb
 from .decomposition import Decomposition
+from .formula import Formula
+from .formula_syntax import FormulaError
+from .methods import DUAL_METHODS, METHODS, minimize, minimizing, start
 from .profile import Profile
+from .quasi_newton import QuasiNewton
+from .ray import Ray, StepRule, Tuning
 from .result import MinimizeResult, StopReason
-from .rules import RULES, Tuning
+from .rules import RULES
 
 __all__ = [
+    "DUAL_METHODS",
+    "METHODS",
     "RULES",
     "Ascent",
+    "Bundle",
+    "Climb",
     "Decomposition",
+    "Formula",
+    "FormulaError",
     "MinimizeResult",
     "Profile",
     "Proposal",
+    "QuasiNewton",
+    "Ray",
+    "StepRule",
     "StopReason",
     "Tuning",
-    "improving",
     "minimize",
+    "minimizing",
+    "start",
 ]

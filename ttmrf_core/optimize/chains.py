@@ -1,6 +1,6 @@
-"""Exact minimisation on many chains at once, by dynamic programming.
+"""Exact minimisation on 16 chains at once, by dynamic programming.
 
-Chains are stored in blocks of 16, as [block, position, label, lane], and padded with zero costs.
+A block of chains is stored as [position, label, lane], and padded with zero costs.
 """
 
 from typing import NamedTuple
@@ -8,74 +8,95 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import kernel
+from ttmrf_core.arrays import Floats
+from ttmrf_core.jit import helper
 
-from .lanes import LANES, add, aligned, if_less, load, multiply, splat, store, store_labels
+from .lanes import LANES, add, aligned, load, minimum, multiply, splat, store
+from .tags import tag_at, tagged, tagged_like
 
 Labels = NDArray[np.uint8]
+MAX_LABELS = 256
+NEARLY_ZERO = 1e-200  # A tagged zero would be subnormal, which some processors add slowly.
+_OUT_OF_REACH = 1e300
 
 
-class Links(NamedTuple):
-    """The edge table, arranged so that a truncated one takes O(labels) work and not O(labels²).
+class Band(NamedTuple):
+    """An edge table that depends on the distance between labels alone, less its diagonal.
 
-    Label k is reached from sources[k] at costs[k], or from the best label of all at `cap`.
+    A label is reached from those up to len(costs) away, or from the best of all at `cap`. So a
+    truncated table takes O(labels) work and not O(labels²).
     """
 
-    sources: Ints
-    costs: Floats
+    costs: Floats  # at distance 1, 2, …
     cap: float
-    barrier: float  # +inf turns that shortcut off, as negative weights require
+    barrier: float  # added to that shortcut; it turns it off, as negative costs require
+    labels: int
+    mask: int  # the bits that hold a label
 
 
-def table_links(table: Floats, negative_weights: bool) -> Links:
-    cap = float(table.max())
-    width = len(table) if negative_weights else int((table < cap).sum(axis=0).max())
-    sources = np.argsort(table.T, axis=1, kind="stable")[:, :width].copy()
-    costs = np.ascontiguousarray(np.take_along_axis(table.T, sources, axis=1))
-    return Links(sources, costs, cap, np.inf if negative_weights else 0.0)
+class Room(NamedTuple):
+    """What one thread needs to solve a block."""
+
+    fronts: Floats  # two of them, between rows that no label can come from
+    sources: Floats  # tagged with the best label before each; the last vector holds the minima
 
 
-def to_lanes(values: Floats) -> Floats:
-    """[chain, ...] as [block, ..., lane], starting on a cache line so that no vector straddles two."""
-    blocks = -(-len(values) // LANES)
-    padded = np.zeros((blocks * LANES, *values.shape[1:]))
-    padded[: len(values)] = values
-    return aligned(np.moveaxis(padded.reshape(blocks, LANES, *values.shape[1:]), 1, -1))
+def band_of(table: Floats, negative_weights: bool) -> Band | None:
+    labels = np.arange(len(table))
+    if not 1 < len(table) <= MAX_LABELS or not np.array_equal(table, table[0, np.abs(labels[:, None] - labels)]):
+        return None
+    costs, mask = table[0, 1:] - table[0, 0], (1 << (len(table) - 1).bit_length()) - 1
+    if negative_weights or costs.min() < 0:
+        return Band(costs, 0.0, _OUT_OF_REACH, len(table), mask)
+    reach = np.flatnonzero(costs < costs.max()).max(initial=0) + 1
+    return Band(costs[:reach].copy(), float(costs.max()), 0.0, len(table), mask)
 
 
-@kernel
-def solve_chains(unary: Floats, weights: Floats, links: Links, labels: Labels, minima: Floats) -> None:
-    """Fill `labels` [block, position, lane] and `minima` [chain] with each chain's best.
+def new_room(band: Band, length: int) -> Room:
+    fronts = np.full((2 * band.labels + 3 * len(band.costs)) * LANES, _OUT_OF_REACH)
+    return Room(aligned(fronts), aligned(np.zeros((length * band.labels + 1) * LANES)))
 
-    weights[block, t, lane] belongs to the edge from t − 1 to t. Ties are broken in a fixed order.
-    """
-    blocks, length, count, _ = unary.shape
-    costs, edges, row = unary.ravel(), weights.ravel(), count * LANES
-    fronts, pointers = np.empty(2 * row), np.empty(length * row + LANES, np.uint8)
-    for block in range(blocks):
-        lowest, best = splat(0.0), splat(0.0)
-        for k in range(count):
-            store(fronts, k * LANES, lowest)
-        for t in range(length):
-            position, old = block * length + t, t % 2 * row
-            weight = load(edges, position * LANES)
-            jump, origin = add(add(lowest, splat(links.barrier)), multiply(weight, splat(links.cap))), best
-            lowest = splat(np.inf)
-            for k in range(count):
-                cost, source = jump, origin
-                for j in range(links.sources.shape[1]):
-                    near = links.sources[k, j]
-                    rival = add(load(fronts, old + near * LANES), multiply(weight, splat(links.costs[k, j])))
-                    source, cost = if_less(rival, cost, splat(near), source), if_less(rival, cost, rival, cost)
-                cost = add(cost, load(costs, position * row + k * LANES))
-                store(fronts, row - old + k * LANES, cost)
-                store_labels(pointers, t * row + k * LANES, source)
-                best, lowest = if_less(cost, lowest, splat(k), best), if_less(cost, lowest, cost, lowest)
-        store(minima, block * LANES, lowest)
-        store_labels(pointers, length * row, best)
+
+@helper
+def solve_block(costs: Floats, weights: Floats, first: int, length: int, band: Band, room: Room) -> None:
+    """Run forward over `length` positions from `first`. A position's weight belongs to the edge that leads to it."""
+    fronts, sources, mask = room.fronts, room.sources, band.mask
+    row, margin, nearest = band.labels * LANES, len(band.costs) * LANES, band.costs[0]
+    old, new = margin, 2 * margin + row
+    lowest = splat(NEARLY_ZERO)
+    for k in range(band.labels):
+        store(fronts, old + k * LANES, lowest)
+    for t in range(length):
+        weight = load(weights, (first + t) * LANES)
+        jump = tagged_like(add(add(lowest, splat(band.barrier)), multiply(weight, splat(band.cap))), lowest, mask)
+        step = multiply(weight, splat(nearest))
+        lowest = splat(np.inf)
+        for k in range(band.labels):
+            at = old + k * LANES
+            near = minimum(load(fronts, at - LANES), load(fronts, at + LANES))
+            best = minimum(tagged_like(add(near, step), near, mask), minimum(jump, load(fronts, at)))
+            if margin > LANES:
+                for d in range(2, len(band.costs) + 1):
+                    near = minimum(load(fronts, at - d * LANES), load(fronts, at + d * LANES))
+                    far = add(near, multiply(load(weights, (first + t) * LANES), splat(band.costs[np.uint64(d - 1)])))
+                    best = minimum(best, tagged_like(far, near, mask))
+            store(sources, t * row + k * LANES, best)
+            total = tagged(add(best, load(costs, (first + t) * row + k * LANES)), k, mask)
+            store(fronts, new + k * LANES, total)
+            lowest = minimum(lowest, total)
+        old, new = new, old
+    store(sources, length * row, lowest)
+
+
+@helper
+def trace_back(band: Band, room: Room, length: int, labels: Labels, first: int, across: int, along: int) -> None:
+    """After `solve_block`, write each chain's best labels to labels[first + lane · across + position · along]."""
+    sources, row, mask = room.sources, band.labels * LANES, band.mask
+    end = first + (length - 1) * along
+    for lane in range(LANES):
+        labels[np.uint64(end + lane * across)] = tag_at(sources, length * row + lane, mask)
+    for t in range(length - 1, 0, -1):
+        at = first + t * along
         for lane in range(LANES):
-            labels[block, length - 1, lane] = pointers[length * row + lane]
-        for t in range(length - 1, 0, -1):
-            for lane in range(LANES):
-                labels[block, t - 1, lane] = pointers[np.uint64(t * row + labels[block, t, lane] * LANES + lane)]
+            labels[np.uint64(at - along)] = tag_at(sources, t * row + labels[np.uint64(at)] * LANES + lane, mask)
+            at += across

@@ -1,12 +1,15 @@
 """The dual along one subgradient, exactly: a concave, piecewise linear function of the step."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ttmrf_core.arrays import Floats
+from ttmrf_core.jit import kernel
 
-from .oracle import Oracle, evaluate
+from .grid_oracle import GridOracle, locate
+from .point import Point, evaluate, products
 from .rules import PRECISION
 
 
@@ -18,19 +21,50 @@ class Profile:
     gains: Floats
 
 
-def trace_profile(oracle: Oracle, disagreements: int, longest: float) -> Profile:
-    """Find every kink up to `longest`. This moves `oracle`.
+Tangents = Callable[[Floats | float], Floats]  # from a step for each part, to its tangent's height at 0 and slope
 
-    The profile is a sum over chains, each with few kinks. Where two tangents of a chain cross, its
-    value either lies on them, which proves a kink, or gives a third tangent between them. Every chain
-    can be at a step of its own, so one oracle call settles one such question for all of them.
-    """
+
+@kernel
+def _look(point: Point, step: float) -> tuple[float, float]:
+    return evaluate(point, step), products(point)[0]
+
+
+def _whole_tangents(point: Point) -> Tangents:
+    def tangents(steps: Floats | float) -> Floats:
+        step = float(np.ravel(steps)[0])
+        dual, slope = _look(point, step)
+        return np.array([[dual - slope * step, slope]])
+
+    return tangents
+
+
+def _chain_tangents(point: Point, oracle: GridOracle) -> Tangents:
+    span, count = point.span[: point.states["spanned"][0]], len(oracle.minima)
+    point.states["spanned"] = 0  # The prices are set here, chain by chain.
+    places = np.concatenate([span["here"], span["there"]]).astype(np.int64)
+    origins = np.concatenate([span["share"] + span["origin"], span["share"] - span["origin"]])
+    directions = np.concatenate([span["direction"], -span["direction"]])
+    chains, labels, chosen_at = locate(oracle, places)
 
     def tangents(steps: Floats | float) -> Floats:
-        oracle.steps[:] = steps
-        evaluate(oracle, disagreements)
-        return np.column_stack([oracle.minima - oracle.slopes * oracle.steps, oracle.slopes])
+        steps = np.broadcast_to(steps, count)
+        oracle.prices[places] = origins + steps[chains] * directions
+        _look(point, 0.0)
+        slopes = np.bincount(chains, directions * (oracle.choices[chosen_at] == labels), count)
+        return np.column_stack([oracle.minima - slopes * steps, slopes])
 
+    return tangents
+
+
+def trace_profile(point: Point, longest: float) -> Profile:
+    """Find every kink up to `longest`. This spoils `point`.
+
+    Where two tangents of a concave function cross, its value either lies on them, which proves a kink,
+    or gives a third tangent between them. A grid's profile is a sum over chains, each with few kinks.
+    Every chain can be at a step of its own, so one oracle call settles one such question for all of them.
+    """
+    oracle = point.oracle
+    tangents = _chain_tangents(point, oracle) if isinstance(oracle, GridOracle) else _whole_tangents(point)
     first, last = tangents(0.0), tangents(longest)
     noise = PRECISION * (np.abs(first[:, 0]).max() + longest * np.abs(last[:, 1]).max())
     chains, lefts, rights = np.arange(len(first)), first, last

@@ -1,44 +1,62 @@
 """Step-size rules for subgradient ascent. Each returns the α in λ ← λ + αg.
 
-A rule that probes returns the last step it tried, or 0 to report that no step gains anything. The
-slides name the line searches but give no details, so each is one standard form.
+A rule that has probed returns 0 to report that no step gains anything. The slides name the line
+searches but give no details, so each is one standard form.
 """
 
 import math
-from typing import NamedTuple
 
 from ttmrf_core.jit import helper
 
+from .program import run_program
 from .ray import Ray, probe
 
 SUFFICIENT_GAIN = 0.1  # the share of the promised gain α‖g‖² that a search insists on
 FLATTER = 0.7  # Fletcher's search also wants |slope| below this share of ‖g‖²
 TRIALS = 8
 EXACT_TRIALS = 60
-PRECISION = 1e-13  # gains below this share of the dual are round-off
-
-
-class Tuning(NamedTuple):
-    step: float  # of the constant rule
-    gamma0: float
-    gamma1: float
+PRECISION = 1e-12  # gains below this share of the dual are round-off
 
 
 @helper
-def constant(ray: Ray, tuning: Tuning) -> float:
+def constant(ray: Ray) -> float:
     """The same step every time."""
-    return tuning.step
+    return ray.tuning.step
 
 
 @helper
-def adaptive(ray: Ray, tuning: Tuning) -> float:
+def harmonic(ray: Ray) -> float:
+    """a/k: the steps vanish, but their sum does not stop growing."""
+    return ray.tuning.step / ray.k
+
+
+@helper
+def square_root(ray: Ray) -> float:
+    """a/√k."""
+    return ray.tuning.step / math.sqrt(ray.k)
+
+
+@helper
+def geometric(ray: Ray) -> float:
+    """a·rᵏ: the steps have a finite sum, so the run can stop short."""
+    return float(ray.tuning.step * ray.tuning.ratio ** float(ray.k))
+
+
+@helper
+def polyak(ray: Ray) -> float:
+    """Aim at the best energy so far, since the optimum is not known."""
+    return ray.tuning.gamma * (ray.best_primal - ray.dual) / ray.g2
+
+
+@helper
+def adaptive(ray: Ray) -> float:
     """Aim δ above the best dual so far; trust δ more after a gain, less after a loss (eqs. 6 and 7)."""
     if ray.k == 1:
-        delta = 0.1 * (ray.best_energy - ray.dual)
+        delta = 0.1 * (ray.best_primal - ray.dual)
     elif ray.dual > ray.previous_dual:
-        delta = tuning.gamma0 * ray.memory[0]
+        delta = ray.tuning.gamma0 * ray.memory[0]
     else:
-        delta = max(tuning.gamma1 * ray.memory[0], 1 / ray.k)
+        delta = max(ray.tuning.gamma1 * ray.memory[0], 1 / ray.k)
     ray.memory[0] = delta
     return (ray.best_dual - ray.dual + delta) / ray.g2
 
@@ -56,17 +74,17 @@ def halve_until_gain(ray: Ray, first: float) -> float:
 
 
 @helper
-def backtracking(ray: Ray, tuning: Tuning) -> float:
+def backtracking(ray: Ray) -> float:
     return halve_until_gain(ray, ray.unit)
 
 
 @helper
-def adaptive_backtracking(ray: Ray, tuning: Tuning) -> float:
-    return halve_until_gain(ray, adaptive(ray, tuning))
+def adaptive_backtracking(ray: Ray) -> float:
+    return halve_until_gain(ray, adaptive(ray))
 
 
 @helper
-def fletcher(ray: Ray, tuning: Tuning) -> float:
+def fletcher(ray: Ray) -> float:
     """Bracket, then section by parabolas, until the step gains enough and the slope is flatter."""
     low, low_gain, low_slope = 0.0, 0.0, ray.g2
     high, high_gain = math.inf, 0.0
@@ -91,7 +109,7 @@ def fletcher(ray: Ray, tuning: Tuning) -> float:
 
 
 @helper
-def exact(ray: Ray, tuning: Tuning) -> float:
+def exact(ray: Ray) -> float:
     """The top of the profile: intersect a rising and a falling tangent until the point lies on both."""
     rise_at_zero, rise = 0.0, ray.g2
     fall_at_zero, fall = math.inf, 0.0
@@ -110,18 +128,35 @@ def exact(ray: Ray, tuning: Tuning) -> float:
     return step
 
 
-RULES = {rule.__name__: rule for rule in (constant, adaptive, backtracking, adaptive_backtracking, fletcher, exact)}
+RULES = {
+    rule.__name__: rule
+    for rule in (
+        constant, harmonic, square_root, geometric, polyak, adaptive, backtracking, adaptive_backtracking, fletcher, exact,
+    )
+}  # fmt: skip
+SEARCHES = ("backtracking", "adaptive_backtracking", "fletcher", "exact")
+TYPED = len(RULES)
 
 
 @helper
-def apply_rule(index: int, ray: Ray, tuning: Tuning) -> float:
-    """Call the rule at `index` in RULES. One compiled loop can so serve them all."""
+def apply_rule(index: int, ray: Ray) -> float:
+    """Call the rule at `index` in RULES, or at TYPED the ray's program. One compiled loop can so serve them all."""
     if index == 0:
-        return constant(ray, tuning)
+        return constant(ray)
     if index == 1:
-        return adaptive(ray, tuning)
+        return harmonic(ray)
     if index == 2:
-        return backtracking(ray, tuning)
+        return square_root(ray)
     if index == 3:
-        return adaptive_backtracking(ray, tuning)
-    return fletcher(ray, tuning) if index == 4 else exact(ray, tuning)
+        return geometric(ray)
+    if index == 4:
+        return polyak(ray)
+    if index == 5:
+        return adaptive(ray)
+    if index == 6:
+        return backtracking(ray)
+    if index == 7:
+        return adaptive_backtracking(ray)
+    if index == 8:
+        return fletcher(ray)
+    return exact(ray) if index == 9 else run_program(ray)

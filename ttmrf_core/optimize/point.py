@@ -1,0 +1,135 @@
+"""What all methods on the dual share: the point, the counting of oracle calls, the best bound and the best labelling."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ttmrf_core.arrays import Ints
+from ttmrf_core.jit import helper
+
+from .decomposition import Scales
+from .oracle import Oracle, polish, solve, subgradient
+
+GOING, BUDGET, OPTIMAL, CONVERGED, INFEASIBLE, JAMMED, DIVERGED, BAD_STEP = range(8)  # after GOING, as in StopReason
+LONGEST_STEP = 1e6  # in units; beyond it λ swamps the energies
+_EPSILON = float(np.finfo(float).eps)
+
+# One row for each oracle call: the iteration it served, the step it tried, the dual there, and the best energy by then.
+CALL = np.dtype([("iteration", np.int64), ("step", np.float64), ("dual", np.float64), ("primal", np.float64)])
+STATE = np.dtype(
+    [(name, np.int64) for name in ("status", "calls", "iteration", "polishes", "polish_at", "spanned")]
+    + [(name, np.int64) for name in ("components", "disputes")]  # of the newest subgradient
+    + [(name, np.float64) for name in ("dual", "previous_dual", "last_step", "length2")]  # of the iterate and direction
+    + [(name, np.float64) for name in ("best_dual", "bound", "best_primal", "reach", "refused_step")]
+)
+
+
+class Point(NamedTuple):
+    oracle: Oracle
+    scales: Scales
+    states: Any  # one STATE
+    log: Any  # a CALL for each that the budget allows
+    g: Any  # COMPONENTs of the newest subgradient
+    span: Any  # COORDINATEs of the multipliers that the direction may move
+    slots: Ints  # for each of the oracle's prices, 1 + its place in `span`, or 0
+    labels: Ints  # the best so far
+    trial_labels: Ints
+
+
+@helper
+def evaluate(point: Point, step: float) -> float:
+    """Set λ = origin + step · direction, and return the dual there. This does not count the call."""
+    state, prices, reach = point.states[0], point.oracle.prices, 0.0
+    for i in range(state["spanned"]):
+        entry = point.span[i]
+        multiplier = entry["origin"] + step * entry["direction"]
+        prices[entry["here"]], prices[entry["there"]] = entry["share"] + multiplier, entry["share"] - multiplier
+        reach = max(reach, abs(multiplier))
+    state["reach"] = max(state["reach"], reach)
+    dual: float = solve(point.oracle)
+    state["components"], state["disputes"] = subgradient(point.oracle, point.g)
+    return dual
+
+
+@helper
+def call_oracle(point: Point, step: float) -> float:
+    """Spend one oracle call. Now and then, look for a better labelling there too, which is not counted."""
+    state, dual = point.states[0], evaluate(point, step)
+    call = point.log[state["calls"]]
+    state["calls"] += 1
+    state["best_dual"] = max(state["best_dual"], dual)
+    state["bound"] = dual if dual == np.inf else max(state["bound"], dual - round_off(point, dual))
+    if state["calls"] >= min(state["polish_at"], len(point.log)) or not state["components"]:
+        energy = polish(point.oracle, point.trial_labels, state["polishes"])
+        if energy < state["best_primal"] or not state["polishes"]:
+            state["best_primal"] = energy
+            for i in range(len(point.labels)):
+                point.labels[i] = point.trial_labels[i]
+        state["polishes"] += 1
+        state["polish_at"] = state["calls"] + max(10, state["calls"] // 8)
+    call["iteration"], call["step"], call["dual"], call["primal"] = state["iteration"], step, dual, state["best_primal"]
+    return dual
+
+
+@helper
+def round_off(point: Point, dual: float) -> float:
+    """The most that float64 can have added to a dual. No partial sum on the way to it exceeds `size`."""
+    state, scales = point.states[0], point.scales
+    size = abs(dual) + 2 * (scales.depth + scales.copies * state["reach"])
+    return float(_EPSILON * (scales.roundings + state["calls"]) * size)
+
+
+@helper
+def verdict(point: Point) -> int:
+    state = point.states[0]
+    if state["best_primal"] == np.inf and state["bound"] > point.scales.ceiling:
+        state["bound"] = np.inf
+        return INFEASIBLE
+    if not state["components"] or state["best_primal"] - state["best_dual"] <= state["best_dual"] - state["bound"]:
+        return OPTIMAL
+    return BUDGET if state["calls"] == len(point.log) else GOING
+
+
+@helper
+def primal_estimate(point: Point) -> float:
+    """The best energy or, while no labelling is feasible, a guess that gives rules a gap to aim at."""
+    state = point.states[0]
+    if state["best_primal"] < np.inf:
+        return float(state["best_primal"])
+    return float(state["best_dual"] + point.scales.unit * max(state["disputes"], 1))
+
+
+@helper
+def enrol(point: Point, component: Any) -> int:
+    """The place in the span of a component's multiplier; a new one starts with no direction."""
+    state, prices, here = point.states[0], point.oracle.prices, component["here"]
+    if not point.slots[here]:
+        entry = point.span[np.uint64(state["spanned"])]
+        entry["here"], entry["there"], entry["direction"] = here, component["there"], 0.0
+        entry["share"] = (prices[here] + prices[component["there"]]) / 2
+        entry["origin"] = (prices[here] - prices[component["there"]]) / 2
+        state["spanned"] += 1
+        point.slots[here] = state["spanned"]
+    return int(point.slots[here]) - 1
+
+
+@helper
+def settle(point: Point, step: float, kept: float) -> None:
+    """Move the origin by `step` along the direction, and keep only the share `kept` of the direction."""
+    for i in range(point.states[0]["spanned"]):
+        entry = point.span[i]
+        entry["origin"] += step * entry["direction"]
+        entry["direction"] *= kept
+
+
+@helper
+def products(point: Point) -> tuple[float, float]:
+    """⟨g, direction⟩, which is a slope of the dual along the direction, and ‖g‖²."""
+    slope = g2 = 0.0
+    for i in range(point.states[0]["components"]):
+        component = point.g[i]
+        slot = point.slots[component["here"]]
+        if slot:
+            slope += component["value"] * point.span[np.uint64(slot - 1)]["direction"]
+        g2 += component["value"] ** 2
+    return slope, g2

@@ -9,7 +9,7 @@ from .formula_syntax import FormulaError
 from .methods import DUAL_METHODS, METHODS, minimize, minimizing, start
 from .profile import Profile
 from .quasi_newton import QuasiNewton
-from .ray import Ray, StepRule, Tuning
+from .ray import LiveRay, Ray, StepRule, Tuning
 from .result import MinimizeResult, StopReason
 from .rules import RULES
 
@@ -23,6 +23,7 @@ __all__ = [
     "Decomposition",
     "Formula",
     "FormulaError",
+    "LiveRay",
     "MinimizeResult",
     "Profile",
     "Proposal",

@@ -14,8 +14,8 @@ from .formula import Formula
 from .loop import ascend
 from .profile import Profile, trace_profile
 from .program import NO_PROGRAM
-from .ray import StepRule, Tuning, ray_at
-from .rules import EXACT_TRIALS, RULES, SEARCHES, TYPED
+from .ray import MOST_PROBES, PROBES, LiveRay, StepRule, Tuning, ray_at
+from .rules import RULES, SEARCHES, TYPED
 
 GAMMA0, GAMMA1 = 1.4, 0.5  # the slides' values
 RATIO = 0.98
@@ -69,7 +69,7 @@ class Ascent(Climb):
         super().__init__(problem, budget, remembers=bool(deflection or momentum))
         self._memory = np.zeros(_MEMORY)
         self._use(method, step)
-        self._ascend(0, 1)
+        self._ascend(1)
 
     def _use(self, method: Rule, step: float | None) -> None:
         self._method, self._rule, self._program = method, TYPED, NO_PROGRAM
@@ -83,15 +83,17 @@ class Ascent(Climb):
         step = default * self.problem.unit if step is None else checks.number("step", step, 1e-300)
         self.tuning = self.tuning._replace(step=step)
 
-    def _ascend(self, probes: int, until: int) -> None:
-        ascend(self._point, self._rule, self.tuning, self._program, self._memory, probes, until)
+    def _ascend(self, until: int) -> None:
+        ascend(self._point, self._rule, self.tuning, self._program, self._memory, np.zeros(1, PROBES), until)
 
     def _advance(self, until: int) -> None:
         if isinstance(self._method, str | Formula):
-            self._ascend(0, until)
+            self._ascend(until)
             return
         while self.stop is None and (calls := self.calls) < until:
-            step = self._method.step(ray_at(self._point, self._memory, self.tuning, NO_PROGRAM))
+            ray = LiveRay(*ray_at(self._point, self._memory, self.tuning, NO_PROGRAM, None))
+            ray.point = self._point
+            step = self._method.step(ray)
             if not isinstance(step, Real):
                 raise ValueError(f"at iteration {self.iteration} the rule returned {step!r}, not a number")
             self._take(float(step), self.calls - calls)
@@ -101,8 +103,9 @@ class Ascent(Climb):
         self._take(checks.number("step", step, 0), 0)
 
     def _take(self, step: float, probes: int) -> None:
-        tuning = self.tuning._replace(step=step)
-        ascend(self._point, _INDEX["constant"], tuning, NO_PROGRAM, self._memory, probes, 0)
+        spent = np.zeros(1, PROBES)
+        spent["answered"] = probes
+        ascend(self._point, _INDEX["constant"], self.tuning._replace(step=step), NO_PROGRAM, self._memory, spent, 0)
 
     def copy(self, budget: int | None = None) -> Self:
         twin = super().copy(budget)
@@ -120,7 +123,7 @@ class Ascent(Climb):
 
     def propose(self, method: Rule, step: float | None = None) -> Proposal:
         """The step that `method` would take from here, given this run's history. The run does not move."""
-        twin = self.switched(method, step, self.calls + EXACT_TRIALS)
+        twin = self.switched(method, step, self.calls + MOST_PROBES)
         twin.advance(1)
         taken = float(twin._state["last_step"]) if twin.iteration > self.iteration else 0.0
         return Proposal(taken, float(twin._state["dual"] - self._state["dual"]), twin.calls - self.calls)

@@ -8,11 +8,12 @@ import numpy as np
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.jit import helper
 
 from .climb import Climb
 from .cutting_planes import Cuts, judge, least_useful, new_cuts, plan
 from .decomposition import Decomposition
+from .lean import lean_kernel
 from .point import (
     CONVERGED,
     GOING,
@@ -28,7 +29,7 @@ from .point import (
 
 MAX_SIZE = 100
 SQUARED, PRINTED, FIXED = range(3)
-_WEIGHTS = {"squared": (SQUARED, 1.0), "printed": (PRINTED, 0.1)}  # with their default γ
+_WEIGHTS = {"squared": (SQUARED, 3.0), "printed": (PRINTED, 0.1)}  # with their default γ
 _ENTRY = np.dtype([("slot", np.uint32), ("value", np.float64)])
 
 
@@ -57,7 +58,7 @@ def weight_of(weight: Weight, gap: float, g2: float) -> float:
     return min(max(norm / (weight.factor * gap), weight.lowest), weight.highest)
 
 
-@kernel
+@lean_kernel
 def _iterate(point: Point, cuts: Cuts, planes: Planes, weight: Weight, until: int) -> None:
     state = point.states[0]
     while state["status"] == GOING and state["calls"] < until:

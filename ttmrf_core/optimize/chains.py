@@ -12,10 +12,9 @@ from ttmrf_core.arrays import Floats
 from ttmrf_core.jit import helper
 
 from .lanes import LANES, add, aligned, load, minimum, multiply, splat, store
-from .tags import tag_at, tagged, tagged_like
+from .tags import TAGS, tag_at, tagged, tagged_like
 
 Labels = NDArray[np.uint8]
-MAX_LABELS = 256
 NEARLY_ZERO = 1e-200  # A tagged zero would be subnormal, which some processors add slowly.
 _OUT_OF_REACH = 1e300
 
@@ -31,7 +30,6 @@ class Band(NamedTuple):
     cap: float
     barrier: float  # added to that shortcut; it turns it off, as negative costs require
     labels: int
-    mask: int  # the bits that hold a label
 
 
 class Room(NamedTuple):
@@ -43,13 +41,13 @@ class Room(NamedTuple):
 
 def band_of(table: Floats, negative_weights: bool) -> Band | None:
     labels = np.arange(len(table))
-    if not 1 < len(table) <= MAX_LABELS or not np.array_equal(table, table[0, np.abs(labels[:, None] - labels)]):
+    if not 1 < len(table) <= TAGS or not np.array_equal(table, table[0, np.abs(labels[:, None] - labels)]):
         return None
-    costs, mask = table[0, 1:] - table[0, 0], (1 << (len(table) - 1).bit_length()) - 1
+    costs = table[0, 1:] - table[0, 0]
     if negative_weights or costs.min() < 0:
-        return Band(costs, 0.0, _OUT_OF_REACH, len(table), mask)
+        return Band(costs, 0.0, _OUT_OF_REACH, len(table))
     reach = np.flatnonzero(costs < costs.max()).max(initial=0) + 1
-    return Band(costs[:reach].copy(), float(costs.max()), 0.0, len(table), mask)
+    return Band(costs[:reach].copy(), float(costs.max()), 0.0, len(table))
 
 
 def new_room(band: Band, length: int) -> Room:
@@ -60,7 +58,7 @@ def new_room(band: Band, length: int) -> Room:
 @helper
 def solve_block(costs: Floats, weights: Floats, first: int, length: int, band: Band, room: Room) -> None:
     """Run forward over `length` positions from `first`. A position's weight belongs to the edge that leads to it."""
-    fronts, sources, mask = room.fronts, room.sources, band.mask
+    fronts, sources = room
     row, margin, nearest = band.labels * LANES, len(band.costs) * LANES, band.costs[0]
     old, new = margin, 2 * margin + row
     lowest = splat(NEARLY_ZERO)
@@ -68,20 +66,20 @@ def solve_block(costs: Floats, weights: Floats, first: int, length: int, band: B
         store(fronts, old + k * LANES, lowest)
     for t in range(length):
         weight = load(weights, (first + t) * LANES)
-        jump = tagged_like(add(add(lowest, splat(band.barrier)), multiply(weight, splat(band.cap))), lowest, mask)
+        jump = tagged_like(add(add(lowest, splat(band.barrier)), multiply(weight, splat(band.cap))), lowest)
         step = multiply(weight, splat(nearest))
         lowest = splat(np.inf)
         for k in range(band.labels):
             at = old + k * LANES
             near = minimum(load(fronts, at - LANES), load(fronts, at + LANES))
-            best = minimum(tagged_like(add(near, step), near, mask), minimum(jump, load(fronts, at)))
+            best = minimum(minimum(tagged_like(add(near, step), near), load(fronts, at)), jump)
             if margin > LANES:
                 for d in range(2, len(band.costs) + 1):
                     near = minimum(load(fronts, at - d * LANES), load(fronts, at + d * LANES))
                     far = add(near, multiply(load(weights, (first + t) * LANES), splat(band.costs[np.uint64(d - 1)])))
-                    best = minimum(best, tagged_like(far, near, mask))
+                    best = minimum(best, tagged_like(far, near))
             store(sources, t * row + k * LANES, best)
-            total = tagged(add(best, load(costs, (first + t) * row + k * LANES)), k, mask)
+            total = tagged(add(best, load(costs, (first + t) * row + k * LANES)), k)
             store(fronts, new + k * LANES, total)
             lowest = minimum(lowest, total)
         old, new = new, old
@@ -91,12 +89,12 @@ def solve_block(costs: Floats, weights: Floats, first: int, length: int, band: B
 @helper
 def trace_back(band: Band, room: Room, length: int, labels: Labels, first: int, across: int, along: int) -> None:
     """After `solve_block`, write each chain's best labels to labels[first + lane · across + position · along]."""
-    sources, row, mask = room.sources, band.labels * LANES, band.mask
-    end = first + (length - 1) * along
-    for lane in range(LANES):
-        labels[np.uint64(end + lane * across)] = tag_at(sources, length * row + lane, mask)
-    for t in range(length - 1, 0, -1):
-        at = first + t * along
-        for lane in range(LANES):
-            labels[np.uint64(at - along)] = tag_at(sources, t * row + labels[np.uint64(at)] * LANES + lane, mask)
-            at += across
+    sources, row = room.sources, band.labels * LANES
+    for lane in range(0, LANES, 4):  # Four at a time, so that their loads overlap.
+        at, a, b, c, d = first + lane * across + length * along, 0, 0, 0, 0
+        for t in range(length, 0, -1):
+            at, base = at - along, t * row + lane
+            a, b = tag_at(sources, base + a * LANES), tag_at(sources, base + 1 + b * LANES)
+            c, d = tag_at(sources, base + 2 + c * LANES), tag_at(sources, base + 3 + d * LANES)
+            labels[np.uint64(at)], labels[np.uint64(at + across)] = a, b
+            labels[np.uint64(at + 2 * across)], labels[np.uint64(at + 3 * across)] = c, d

@@ -12,8 +12,8 @@ from ttmrf_core.arrays import Floats, Ints
 
 from .coordinates import COMPONENT, COORDINATE
 from .decomposition import Decomposition
-from .point import BAD_STEP, CALL, GOING, STATE, Point
 from .oracle import copy_oracle
+from .point import BAD_STEP, CALL, GOING, STATE, Point
 from .result import MinimizeResult, StopReason
 
 MAX_BUDGET = 1_000_000

@@ -18,6 +18,7 @@ from .lanes import LANES
 from .oracle import Oracle, copy_oracle
 from .pairwise import MAX_ENERGY, Pairwise, pairwise, spans
 from .splits import Split, cover
+from .tags import TAGS
 
 MAX_COSTS = 2**30  # pixels × labels, with both sides padded to whole blocks
 _JOB = "dual decomposition"
@@ -100,7 +101,7 @@ def _grid_scales(grid: WeightedGrid, band: Band) -> Scales:
     unit = float(weights[weights > 0].mean() * rises.min()) if weights.any() and rises.size else 1.0
     edges = weights.sum() * (abs(table[0, 0]) + (np.ptp(table) if band.barrier else 0))
     depth = edges + (-np.minimum(grid.unary.min(axis=2), 0).sum() if grid.unary.min() < 0 else 0) + 1e20 * NEARLY_ZERO
-    return Scales(unit, np.inf, float(depth), 2.0 * grid.left.size, 3.0 * (band.mask + 2) * sum(grid.left.shape))
+    return Scales(unit, np.inf, float(depth), 2.0 * grid.left.size, (2.0 * TAGS + 8) * max(grid.left.shape))
 
 
 def _graph_scales(graph: Pairwise) -> tuple[float, float, float, float]:

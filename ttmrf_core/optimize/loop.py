@@ -1,10 +1,13 @@
 """The compiled loop of subgradient ascent."""
 
+from typing import Any
+
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.jit import helper
 
+from .lean import lean_kernel
 from .point import (
     BAD_STEP,
     DIVERGED,
@@ -23,40 +26,42 @@ from .ray import Tuning, ray_at
 from .rules import apply_rule
 
 
-@kernel
-def ascend(point: Point, rule: int, tuning: Tuning, program: Ints, memory: Floats, probes: int, until: int) -> None:
-    """Iterate, at least once, until `until` calls are spent or the run stops. The first call of all is at λ = 0.
-
-    `probes` counts the calls that a rule written in Python has already spent on this iteration.
-    """
-    state = point.states[0]
+@lean_kernel
+def ascend(point: Point, rule: int, tuning: Tuning, program: Ints, memory: Floats, probes: Any, until: int) -> None:
+    """Iterate, at least once, until `until` calls are spent or the run stops. The first call of all is at λ = 0."""
+    state, asking = point.states[0], probes[0]
     while state["status"] == GOING:
-        calls = state["calls"] - probes
-        step = apply_rule(rule, ray_at(point, memory, tuning, program)) if calls else 0.0
-        probed, probes = state["calls"] > calls, 0
+        ray, remembered = ray_at(point, memory, tuning, program, probes), memory[0]
+        while True:
+            asking["asked"], memory[0] = 0, remembered
+            step = apply_rule(rule, ray) if state["calls"] else 0.0
+            if asking["asked"] <= asking["answered"]:
+                break
+            asking["gains"][asking["answered"]] = call_oracle(point, asking["wanted"]) - ray.dual
+            asking["slopes"][asking["answered"]] = products(point)[0]
+            asking["answered"] += 1
+        probed, asking["answered"] = asking["answered"] > 0, 0
+        known = probed and step == point.log[state["calls"] - 1]["step"]
         if not 0 <= step < np.inf:
             state["status"], state["refused_step"] = BAD_STEP, step
         elif step > LONGEST_STEP * point.scales.unit:
             state["status"] = DIVERGED
         elif probed and step == 0:
-            state["status"] = JAMMED
-        elif probed and step == point.log[state["calls"] - 1]["step"]:
-            _arrive(point, tuning, step)
-        elif state["calls"] < len(point.log):
-            call_oracle(point, step)
-            _arrive(point, tuning, step)
+            state["status"] = verdict(point) or JAMMED
+        elif known or state["calls"] < len(point.log):
+            _arrive(point, tuning, step, point.log[state["calls"] - 1]["dual"] if known else call_oracle(point, step))
         else:
             state["status"] = verdict(point)
-        if probed and state["status"] >= JAMMED:
+        if probed and state["iteration"] == ray.k:
             evaluate(point, 0.0)  # Undo the last probe; the point is known, so this is not counted.
         if state["calls"] >= until:
             return
 
 
 @helper
-def _arrive(point: Point, tuning: Tuning, step: float) -> None:
+def _arrive(point: Point, tuning: Tuning, step: float, dual: float) -> None:
     """Move to the point last evaluated, and start the next ray there."""
-    state, dual = point.states[0], point.log[point.states[0]["calls"] - 1]["dual"]
+    state = point.states[0]
     state["previous_dual"], state["dual"] = state["dual"] if state["iteration"] else dual, dual
     state["iteration"], state["last_step"], state["status"] = state["iteration"] + 1, step, verdict(point)
     length2 = 0.0

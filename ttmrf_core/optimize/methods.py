@@ -24,7 +24,7 @@ DEFAULT_METHOD = "aggregate_bundle"
 # Each takes a Decomposition, a budget and its own options.
 DUAL_METHODS: dict[str, Callable[..., Climb]] = {
     **{name: partial(Ascent, method=name) for name in RULES},
-    "deflected": partial(Ascent, method="adaptive", deflection=1.5),
+    "deflected": partial(Ascent, method="geometric", deflection=1.5),
     "momentum": partial(Ascent, method="geometric", momentum=0.8),
     "bundle": Bundle,
     "aggregate_bundle": partial(Bundle, size=1),

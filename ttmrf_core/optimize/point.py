@@ -8,6 +8,7 @@ from ttmrf_core.arrays import Ints
 from ttmrf_core.jit import helper
 
 from .decomposition import Scales
+from .lean import lean_kernel
 from .oracle import Oracle, polish, solve, subgradient
 
 GOING, BUDGET, OPTIMAL, CONVERGED, INFEASIBLE, JAMMED, DIVERGED, BAD_STEP = range(8)  # after GOING, as in StopReason
@@ -66,7 +67,7 @@ def call_oracle(point: Point, step: float) -> float:
             for i in range(len(point.labels)):
                 point.labels[i] = point.trial_labels[i]
         state["polishes"] += 1
-        state["polish_at"] = state["calls"] + max(10, state["calls"] // 8)
+        state["polish_at"] = state["calls"] + max(10, state["calls"] // 5)
     call["iteration"], call["step"], call["dual"], call["primal"] = state["iteration"], step, dual, state["best_primal"]
     return dual
 
@@ -133,3 +134,9 @@ def products(point: Point) -> tuple[float, float]:
             slope += component["value"] * point.span[np.uint64(slot - 1)]["direction"]
         g2 += component["value"] ** 2
     return slope, g2
+
+
+@lean_kernel
+def probe_now(point: Point, step: float) -> tuple[float, float]:
+    """One oracle call from Python: the dual, and its slope along the direction."""
+    return call_oracle(point, step), products(point)[0]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ttmrf_core.arrays import Floats
-from ttmrf_core.jit import kernel
 
 from .grid_oracle import GridOracle, locate
+from .lean import lean_kernel
 from .point import Point, evaluate, products
 from .rules import PRECISION
 
@@ -24,7 +24,7 @@ class Profile:
 Tangents = Callable[[Floats | float], Floats]  # from a step for each part, to its tangent's height at 0 and slope
 
 
-@kernel
+@lean_kernel
 def _look(point: Point, step: float) -> tuple[float, float]:
     return evaluate(point, step), products(point)[0]
 

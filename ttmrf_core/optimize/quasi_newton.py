@@ -14,8 +14,7 @@ from ttmrf_core.jit import kernel
 
 from .climb import Climb
 from .decomposition import Decomposition
-from .point import GOING, JAMMED, LONGEST_STEP, Point, enrol, primal_estimate, settle, verdict
-from .ray import compiled_probe
+from .point import GOING, JAMMED, LONGEST_STEP, Point, enrol, primal_estimate, probe_now, settle, verdict
 
 _SUFFICIENT_GAIN, _FLATTER = 1e-4, 0.9
 _TRIALS = 20
@@ -28,6 +27,11 @@ class _Pair(NamedTuple):
     move: Floats
     change: Floats  # by how much the subgradient fell
     curvature: float
+
+
+def _dot(short: Floats, long: Floats) -> float:
+    """Not by BLAS, whose threads cost more than they save here."""
+    return float(np.einsum("i,i", short, long[: len(short)]))
 
 
 @kernel
@@ -48,7 +52,7 @@ class QuasiNewton(Climb):
         self._memory = checks.integer("memory", memory, 1, 100)
         super().__init__(problem, budget, remembers=True)
         self._pairs: list[_Pair] = []
-        self._state["dual"] = compiled_probe(self._point, 0.0)[0]
+        self._state["dual"] = probe_now(self._point, 0.0)[0]
         self._g = _arrive(self._point, 0.0)
         self._state["iteration"], self._state["status"] = 1, verdict(self._point)
 
@@ -56,7 +60,7 @@ class QuasiNewton(Climb):
         state = self._state
         while state["status"] == GOING and state["calls"] < until:
             self._point.span["direction"][: len(self._g)] = direction = self._direction()
-            step = self._search(float(self._g @ direction), LONGEST_STEP * self.problem.unit / abs(direction).max())
+            step = self._search(_dot(self._g, direction), LONGEST_STEP * self.problem.unit / abs(direction).max())
             state["status"] = verdict(self._point)
             if step:
                 self._learn(step * direction, _arrive(self._point, step))
@@ -71,13 +75,13 @@ class QuasiNewton(Climb):
         direction, shares = self._g.copy(), []
         if not self._pairs:
             gap = primal_estimate(self._point) - self._state["dual"]
-            return np.asarray(0.1 * gap / (direction @ direction) * direction)
+            return np.asarray(0.1 * gap / _dot(direction, direction) * direction)
         for move, change, curvature in reversed(self._pairs):
-            shares.append(move @ direction[: len(move)] / curvature)
+            shares.append(_dot(move, direction) / curvature)
             direction[: len(change)] -= shares[-1] * change
-        direction *= self._pairs[-1].curvature / (self._pairs[-1].change @ self._pairs[-1].change)
+        direction *= self._pairs[-1].curvature / _dot(self._pairs[-1].change, self._pairs[-1].change)
         for (move, change, curvature), share in zip(self._pairs, reversed(shares), strict=True):
-            direction[: len(move)] += (share - change @ direction[: len(change)] / curvature) * move
+            direction[: len(move)] += (share - _dot(change, direction) / curvature) * move
         return direction
 
     def _search(self, promised: float, longest: float) -> float:
@@ -85,7 +89,7 @@ class QuasiNewton(Climb):
         low, high, step = 0.0, math.inf, 1.0
         for _ in range(min(_TRIALS, len(self._point.log) - self.calls) if promised > 0 else 0):
             step = min(step, longest)
-            dual, slope = compiled_probe(self._point, step)
+            dual, slope = probe_now(self._point, step)
             if dual - self._state["dual"] < _SUFFICIENT_GAIN * step * promised:
                 high = step
             elif slope > _FLATTER * promised and step < longest:
@@ -99,7 +103,7 @@ class QuasiNewton(Climb):
     def _learn(self, move: Floats, g: Floats) -> None:
         change = -g
         change[: len(self._g)] += self._g
-        self._g, curvature = g, float(move @ change[: len(move)])
+        self._g, curvature = g, _dot(move, change)
         if curvature > 0:
             kept = min(self._memory, max(_MOST_REMEMBERED // (2 * len(g)), 1))
             self._pairs = [*self._pairs, _Pair(move, change, curvature)][-kept:]

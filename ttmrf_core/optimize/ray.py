@@ -1,12 +1,22 @@
 """What a step rule sees: a few numbers, and a counted probe along the direction."""
 
-from typing import NamedTuple, Protocol
+import math
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.jit import helper
 
-from .point import LONGEST_STEP, Point, call_oracle, primal_estimate, products
+from .point import LONGEST_STEP, Point, primal_estimate, probe_now
+
+MOST_PROBES = 60  # in one iteration of a compiled rule
+# How many probes the rule has asked for and how many are answered, the step that waits, and the answers.
+PROBES = np.dtype(
+    [("asked", np.int64), ("answered", np.int64), ("wanted", np.float64)]
+    + [(name, np.float64, MOST_PROBES) for name in ("gains", "slopes")]
+)
 
 
 class Tuning(NamedTuple):
@@ -34,38 +44,49 @@ class Ray(NamedTuple):
     memory: Floats  # kept between iterations, zero at first
     tuning: Tuning
     program: Ints
+    probes: Any
+
+
+class LiveRay(Ray):
+    """The ray that a rule written in Python gets."""
+
     point: Point
 
     def probe(self, step: float) -> tuple[float, float]:
         """Spend one oracle call at λ + step · g; return the gain in the dual, and its slope there."""
         if self.point.states["calls"][0] == len(self.point.log):
             raise ValueError("the budget is spent: a rule may probe at most ray.calls_left times")
-        dual, slope = compiled_probe(self.point, checks.number("a probe's step", step, 0, LONGEST_STEP * self.unit))
+        dual, slope = probe_now(self.point, checks.number("a probe's step", step, 0, LONGEST_STEP * self.unit))
         return dual - self.dual, slope
 
 
 class StepRule(Protocol):
     """Any object with this method can be given as `method`."""
 
-    def step(self, ray: Ray) -> float: ...
+    def step(self, ray: LiveRay) -> float: ...
 
 
 @helper
-def ray_at(point: Point, memory: Floats, tuning: Tuning, program: Ints) -> Ray:
+def ray_at(point: Point, memory: Floats, tuning: Tuning, program: Ints, probes: Any) -> Ray:
     state = point.states[0]
     return Ray(
         int(state["iteration"]), state["dual"], state["previous_dual"], state["best_dual"], primal_estimate(point),
         state["length2"], state["last_step"], point.scales.unit, int(len(point.log) - state["calls"]),
-        memory, tuning, program, point,
+        memory, tuning, program, probes,
     )  # fmt: skip
 
 
 @helper
 def probe(ray: Ray, step: float) -> tuple[float, float]:
-    """`Ray.probe` for compiled rules."""
-    return call_oracle(ray.point, step) - ray.dual, products(ray.point)[0]
+    """For compiled rules: the gain in the dual at λ + step · g, and its slope there, for one oracle call.
 
-
-@kernel
-def compiled_probe(point: Point, step: float) -> tuple[float, float]:
-    return call_oracle(point, step), products(point)[0]
+    A rule that called the oracle itself would be compiled together with it, a second for each rule. So
+    a new question is only noted. The loop answers it, and runs the rule again from its start.
+    """
+    probes = ray.probes[0]
+    asked, probes["asked"] = probes["asked"], probes["asked"] + 1
+    if asked < probes["answered"]:
+        return probes["gains"][asked], probes["slopes"][asked]
+    if asked == probes["answered"]:
+        probes["wanted"] = step
+    return math.inf, 0.0  # which ends any search

@@ -9,13 +9,12 @@ import math
 from ttmrf_core.jit import helper
 
 from .program import run_program
-from .ray import Ray, probe
+from .ray import MOST_PROBES, Ray, probe
 
 SUFFICIENT_GAIN = 0.1  # the share of the promised gain α‖g‖² that a search insists on
 FLATTER = 0.7  # Fletcher's search also wants |slope| below this share of ‖g‖²
 TRIALS = 8
-EXACT_TRIALS = 60
-PRECISION = 1e-12  # gains below this share of the dual are round-off
+PRECISION = 1e-11  # gains below this share of the dual are round-off
 
 
 @helper
@@ -115,7 +114,7 @@ def exact(ray: Ray) -> float:
     fall_at_zero, fall = math.inf, 0.0
     noise = PRECISION * (abs(ray.dual) + ray.unit * ray.g2)
     step = following = ray.unit
-    for _ in range(min(EXACT_TRIALS, ray.calls_left)):
+    for _ in range(min(MOST_PROBES, ray.calls_left)):
         step = following
         gain, slope = probe(ray, step)
         if slope == 0 or (fall < 0 and gain >= rise_at_zero + rise * step - noise):

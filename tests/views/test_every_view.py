@@ -13,7 +13,7 @@ from benchmarks.slices import corners
 from ttmrf_core.streams import last
 from ttmrf_core.ui.wire import encode_frame
 from ttmrf_core.views.catalog import PAGES, TOPICS, VIEWS
-from ttmrf_core.views.controls import Slider
+from ttmrf_core.views.controls import Slider, Upload
 from ttmrf_core.views.settings import link_text
 
 every_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
@@ -88,7 +88,8 @@ def test_plotly_accepts_every_figure(view):
 @every_view
 def test_the_controls_follow_the_design(view):
     in_sight = [entry for entry in view.settings().entries() if not getattr(entry.control, "more", False)]
-    assert len(in_sight) <= 4
+    uploads = sum(isinstance(entry.control, Upload) for entry in in_sight)  # They share one button.
+    assert len(in_sight) - max(uploads - 1, 0) <= 4
     assert len(sliders(view)[0].values) >= 300 or view not in [topic.views[0] for topic in TOPICS]
     for slider in sliders(view):
         assert {slider.default, *slider.marks} <= set(slider.values)

@@ -108,7 +108,7 @@ def _work(s: StepProfile) -> Iterator[_Work]:
     if point.disagreements:
         work.proposals = {method: point.propose(method, s.step) for method in STEP_RULES}
         yield work
-    work.point, work.at_point = point, [_profile(point, work.proposals), _disparities(point)]
+    work.point, work.at_point = point, [_profile(point, work.proposals), _disparities(point, s.levels)]
 
     work.task = "Looking for the lowest energy"
     for reference in stereo_runs.reference(s.levels):
@@ -191,9 +191,9 @@ def _race(s: StepProfile, work: _Work) -> Chart:
     )
 
 
-def _disparities(point: optimize.Ascent) -> Chart:
+def _disparities(point: optimize.Ascent, levels: int) -> Chart:
     rows, columns = point.labellings()
-    count = point.problem.grid.table.shape[0]
+    count = levels
     greys = [f"rgb({level},{level},{level})" for level in np.linspace(25, 245, count).astype(int)]
     picture = charts.image(np.where(rows == columns, rows, count), [*greys, DISPUTED])
     return charts.image_chart("disparities", f"Disparity; {point.disagreements:,} in dispute", picture)

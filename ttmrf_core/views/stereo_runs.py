@@ -37,8 +37,7 @@ def _pair(levels: int) -> tuple[Ints, Ints]:
 @remembered(16)
 def reference(levels: int) -> Iterator[optimize.MinimizeResult]:
     """A longer, well-tuned run, whose best energy the rules' gaps are measured from."""
-    for run in optimize.improving(optimize.Ascent(picture(levels).problem, "adaptive", REFERENCE_BUDGET, gamma0=1.8)):
-        yield run.result()
+    return optimize.start(picture(levels).problem, budget=REFERENCE_BUDGET).results()
 
 
 @remembered(256)

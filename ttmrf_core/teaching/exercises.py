@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
 from ttmrf_core.views.catalog import VIEWS
-from ttmrf_core.views.controls import Slider
-from ttmrf_core.views.settings import Settings, setting
+from ttmrf_core.views.controls import Slider, Text
+from ttmrf_core.views.settings import Settings, link_text, setting
 from ttmrf_core.views.view import View
 
 from .facts import ORDERS, Fact, Quantity, Run, number_of
@@ -153,13 +153,22 @@ class TargetExercise(Exercise):
         return self.trials(self.fact.run.at(answer).settings)
 
     def mark(self, answer: str) -> Verdict:
-        return self.judge(self.fact.run.at(answer).settings)
+        """The feedback repeats what was checked, since the controls may have moved on."""
+        settings, given = self.fact.run.at(answer).settings, self.fact.run.settings.to_query()
+        own = [
+            f"{entry.control.label} = {entry.value if isinstance(entry.control, Text) else entry.control.show(entry.value)}"
+            for entry in settings.entries()
+            if not (entry.follows or named(entry.key, (*self.fixed, self.seed)))
+            and given.get(entry.key) != link_text(entry.value)
+        ]
+        right, report = self.judge(settings)
+        return Verdict(right, report + f" Checked with {literal(', '.join(own))}." * bool(own))
 
     def trials(self, settings: Settings) -> list[Fact]:
         """The fact on each unseen seed, at the student's settings."""
         given = self.fact.run.settings
-        held = {entry.key: entry.value for entry in given.entries() if named(entry.key, self.fixed)}
-        query = settings.to_query() | {key: str(value) for key, value in held.items()}
+        held = {entry.key: link_text(entry.value) for entry in given.entries() if named(entry.key, self.fixed)}
+        query = settings.to_query() | held
         slider = next(cast("Slider", entry.control) for entry in given.entries() if entry.key == self.seed)
         first = max(FIRST_UNSEEN_SEED, int(slider.high) + 1)
         unseen = _with_seeds_from(first, VIEWS[self.fact.run.view], self.seed)

@@ -89,6 +89,11 @@ def literal(text: str) -> str:
     return re.sub(r"\\[:@](?=\S)|www(?=\\\.)|\\[-<>~](?=\\[-=>])", "\\g<0>\u2060", escaped)
 
 
+def unmarked(markdown: str) -> str:
+    """The plain text of what is made of `literal` text and bold type."""
+    return re.sub(r"\\(.)|\*\*|\u2060", r"\1", markdown)
+
+
 def _inert(markdown: str) -> str:
     """Without the two constructs that make a browser fetch something: pictures, and diagrams, which may hold them."""
     return re.sub(r"([`~]{3}[ \t]*)(?=[^\s`~])", r"\1text ", markdown.replace("![", "! ["))

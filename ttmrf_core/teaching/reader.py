@@ -59,6 +59,9 @@ def _step(table: Table) -> Step:
     title = table.only(*_STEP_FIELDS).line("title")
     scope = read_scope(table)
     run, revealed_run = scope.run, _revealed_run(table, scope)
+    for name in table.table("exercise").values:
+        if name in _STEP_FIELDS:
+            raise table.table("exercise").error(name, "move this field of the step above the line [step.exercise]")
     exercise = read_exercise(table.table("exercise"), scope) if "exercise" in table else None
     asks = "question" in table or "reveal" in table or "exercise" in table
     by_default = (

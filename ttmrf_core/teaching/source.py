@@ -51,9 +51,19 @@ def parse(content: bytes, file: str) -> Table:
         raise Place(file).error("brackets are nested too deeply") from None
     except ValueError as error:
         found = re.search(r"at line (\d+)", str(error))
-        lines = text.split("\n")[: int(found[1]) if found else None]
+        lines = text.split("\n")[: int(found[1]) if found else _unclosed_line(text)]
         remedy = next((remedy for sign, remedy in _REMEDIES.items() if re.search(sign, lines[-1][:500])), "")
+        remedy = remedy or ("Close the quote." if re.match("Expected \"'|Unterminated", str(error)) else "")
         raise _place("\n".join(lines), file).error(f"this is not valid TOML: {error}. {remedy}".strip()) from None
+
+
+def _unclosed_line(text: str) -> int | None:
+    """Of a quote that is never closed, tomllib says only that the file has ended."""
+    for string in _QUOTED.finditer(text):
+        opening = string[0][:3] if string[0].startswith(("'''", '"""')) else string[0][0]
+        if opening != "#" and not string[0][len(opening) :].endswith(opening):
+            return text.count("\n", 0, string.start()) + 1
+    return None
 
 
 def _refuse_lost_backslashes(text: str, file: str) -> None:

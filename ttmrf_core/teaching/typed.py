@@ -12,7 +12,9 @@ _NUMBER = re.compile(r"([+-]?)([\d.,' ]*?)(?: ?(?:[eE]|(?:[*xX] ?)?10 ?(?:\^|\*\
 
 def read_number(text: str, unit: str = "") -> float:
     """Read 0.5, 0,5, 1 000, −3, 1e-3, 2×10⁻³ or 1/3, with or without the unit. Refuse 1,234, which has two readings."""
-    raised = re.sub("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+", r"^\g<0>", text[:200].strip().removesuffix(unit))
+    # Normalising would join a power or a fraction to the digits before it.
+    apart = re.sub("[¼-¾⅐-⅞]", r" \g<0>", text[:200].strip().removesuffix(unit))
+    raised = re.sub("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+", r"^\g<0>", apart)
     clean = " ".join(unicodedata.normalize("NFKC", raised).translate(_SIGNS).split()).lstrip("=≈ ")
     above, slash, below = clean.partition("/")
     try:

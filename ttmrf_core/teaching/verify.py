@@ -7,6 +7,7 @@ from .exercises import NumberExercise, TargetExercise
 from .facts import Run, facts_of, number_of
 from .fields import LectureError, Place
 from .lecture import Lecture, Step
+from .prose import unmarked
 
 
 def verify(lecture: Lecture) -> list[str]:
@@ -53,10 +54,6 @@ def _answers_differ(exercise: NumberExercise, place: Place) -> None:
 
 def _takes_work_and_can_be_done(exercise: TargetExercise, place: Place) -> None:
     if (start := exercise.judge(exercise.fact.run.settings)).right:
-        raise place.error(f"the step's own settings already reach the target. {_plain(start.feedback)}")
+        raise place.error(f"the step's own settings already reach the target. {unmarked(start.feedback)}")
     if exercise.solution and not (solved := exercise.judge(exercise.solution.settings)).right:
-        raise place.at("solution").error(f"this misses the target. {_plain(solved.feedback)}")
-
-
-def _plain(report: str) -> str:
-    return report.replace("**", "").replace("\\", "")
+        raise place.at("solution").error(f"this misses the target. {unmarked(solved.feedback)}")

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 # answer: what was last checked, as typed text, an option's text or a link. result: "right" or "wrong".
-# report: the feedback on it. draft: what stands in the box. link: the view as the student has set it.
+# report: how a target was met or missed. draft: what stands in the box. link: the view as the student has set it.
 FIELDS = ("answer", "result", "report", "draft", "explanation", "link")
 OTHERS = "others"  # a JSON list of the other versions of an entry, which came from files
 UPLOAD = "upload"  # the text of an uploaded lecture, filed under its file name
@@ -109,6 +109,16 @@ class Entry(NamedTuple):
             self.put(field, version.get(field, ""))
         kept = dict.fromkeys(json.dumps(other, sort_keys=True) for other in others if other and other != version)
         self.put(OTHERS, f"[{', '.join(kept)}]" if kept else "")
+
+    def forget_answer(self) -> None:
+        for field in ("answer", "result", "report", "draft"):
+            self.put(field, "")
+
+    def set_aside(self, seconds: float) -> None:
+        """Put an answer that is older than this out of sight, as another version."""
+        answer = self.work.cells.get(self.address("answer"))
+        if answer and answer.text and time.time() - answer.time / 1000 > seconds:
+            self.show({}, [self.version, *self.others])
 
     def next_version(self) -> None:
         first, *rest = *self.others, self.version

@@ -1,5 +1,6 @@
 """An exercise in the player: its boxes and buttons, and the verdict."""
 
+from collections.abc import Callable
 from string import ascii_uppercase
 
 import streamlit as st
@@ -7,7 +8,7 @@ import streamlit as st
 from ttmrf_core.teaching import LectureError
 from ttmrf_core.teaching.exercises import ChoiceExercise, Exercise, NumberExercise, TargetExercise, Verdict
 from ttmrf_core.teaching.facts import Run
-from ttmrf_core.teaching.prose import literal
+from ttmrf_core.teaching.prose import literal, unmarked
 from ttmrf_core.teaching.work import Entry
 
 from .browser import answer_box
@@ -18,14 +19,18 @@ def mark(exercise: Exercise, entry: Entry, numbers: Numbers) -> Verdict | None:
     """Judge the saved answer afresh, and save the result. None if there is no answer, or no verdict yet."""
     if not (answer := entry.get("answer")):
         return None
+    needs = exercise.needs(answer)
     try:
-        verdict = exercise.mark(answer) if numbers.have(exercise.needs(answer)) else None
+        if isinstance(exercise, TargetExercise) and (failure := numbers.failure(needs)):
+            verdict: Verdict | None = Verdict(False, literal(failure))  # The settings are the student's.
+        else:
+            verdict = exercise.mark(answer) if numbers.have(needs) else None
     except LectureError as error:
         numbers.fault(error)
         return None
     if verdict:
         entry.put("result", "right" if verdict.right else "wrong")
-        entry.put("report", verdict.feedback)
+        entry.put("report", unmarked(verdict.feedback) if isinstance(exercise, TargetExercise) else "")
     return verdict
 
 
@@ -53,9 +58,18 @@ def show_explanation(exercise: Exercise, entry: Entry, numbers: Numbers) -> None
     if exercise.explain:
         st.markdown(numbers.fill(exercise.explain), anchors=False)
         answer_box(entry, "explanation", "Your explanation")
-    if others := len(entry.others):
-        label = "Switch to my other version" if others == 1 else f"Switch to the next of my {others + 1} versions"
-        st.button(label, key="version", on_click=entry.next_version, type="tertiary", icon=":material/swap_horiz:")
+
+
+def show_actions(entry: Entry, on_solution: Callable[[], None] | None) -> None:
+    actions = [
+        ("Show the solution", "visibility", on_solution),
+        ("Start again", "replay", entry.forget_answer if entry.get("result") == "right" else None),
+        ("Switch to my other version", "swap_horiz", entry.next_version if entry.others else None),
+    ]
+    with st.container(key="actions", horizontal=True, gap="small"):
+        for label, icon, action in actions:
+            if action:
+                st.button(label, key=icon, on_click=action, type="tertiary", icon=f":material/{icon}:")
 
 
 def _options(exercise: ChoiceExercise, entry: Entry, numbers: Numbers, *, chosen: str, revealed: bool) -> None:

@@ -40,6 +40,10 @@ class Numbers:
                 self._missing[fact.run] = fact
         return not lacking
 
+    def failure(self, facts: Iterable[Fact]) -> str:
+        """Why one of them could not be computed, if that has been tried."""
+        return next((self._failed[fact.run] for fact in facts if fact.run in self._failed), "")
+
     def fault(self, error: LectureError) -> None:
         self.faults[str(error)] = None
 

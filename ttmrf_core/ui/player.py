@@ -18,13 +18,16 @@ from ttmrf_core.teaching.work import Entry, Work
 from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.settings import Query
 
+from . import projector
 from .browser import keep_work, mount, out_of_band, session_work
-from .exercise import mark, show_exercise, show_explanation
+from .exercise import mark, show_actions, show_exercise, show_explanation
 from .lecture_runs import Numbers, look_ahead
 from .panel import live_panel
 from .player_bar import Bar, go_to
 from .stock_controls import stock_controls
+from .toolbar import toolbar
 
+_SITTING_SECONDS = 1800
 _LONGEST_ABOVE = 420  # characters of text that leave a view below it enough height
 
 
@@ -33,6 +36,8 @@ def play(shelf: Shelf, lecture: Lecture, stop: Stop, numbers: Numbers) -> None:
     entry = _entry(lecture, step)
     if entry.work is session_work() and not entry.work.loaded:
         return
+    if projector.is_on() and not lecture.homework:
+        entry.set_aside(_SITTING_SECONDS)  # A class must not see the answer from the rehearsal.
     verdict = mark(step.exercise, entry, numbers) if step.exercise else None
     solved = bool(verdict and verdict.right)
     revealed = step.has_reveal and (stop.revealed or solved)
@@ -53,6 +58,8 @@ def play(shelf: Shelf, lecture: Lecture, stop: Stop, numbers: Numbers) -> None:
             with st.container(key="view", gap="xsmall"):
                 moved = partial(_moved, lecture, step, home, moves)
                 _view(step, run, moved, conceal=step.conceal and not revealed)
+    if run:
+        toolbar()
     if numbers.complete:
         st.container(key=f"shown-{stop.step}-{stop.revealed:d}").empty()  # for whoever times or tests the player
     look_ahead(lecture, stop.step)
@@ -99,16 +106,14 @@ def _script(
     if step.exercise:
         with st.container(key="exercise"):
             show_exercise(step.exercise, entry, verdict, run, numbers, revealed=revealed)
-    if step.exercise:
-        with st.container(key="explanation"):
             show_explanation(step.exercise, entry, numbers)
     if revealed:
         if step.reveal:
             st.container(key="reveal").markdown(numbers.fill(step.reveal), anchors=False)
         _confirm(step, numbers)
-    elif step.exercise and lecture.homework:
+    if step.exercise:
         solution = partial(go_to, lecture, Stop(step.place.step, True))
-        st.button("Show the solution", key="solution", on_click=solution, type="tertiary", icon=":material/visibility:")
+        show_actions(entry, solution if lecture.homework and not revealed else None)
 
 
 def _confirm(step: Step, numbers: Numbers) -> None:

@@ -156,10 +156,9 @@ class TargetExercise(Exercise):
         """The feedback repeats what was checked, since the controls may have moved on."""
         settings, given = self.fact.run.at(answer).settings, self.fact.run.settings.to_query()
         own = [
-            f"{entry.control.label} = {entry.value if isinstance(entry.control, Text) else entry.control.show(entry.value)}"
-            for entry in settings.entries()
-            if not (entry.follows or named(entry.key, (*self.fixed, self.seed)))
-            and given.get(entry.key) != link_text(entry.value)
+            f"{control.label} = {value if isinstance(control, Text) else control.show(value)}"
+            for key, control, value, follows in settings.entries()
+            if not (follows or named(key, (*self.fixed, self.seed))) and given.get(key) != link_text(value)
         ]
         right, report = self.judge(settings)
         return Verdict(right, report + f" Checked with {literal(', '.join(own))}." * bool(own))

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
@@ -73,7 +74,7 @@ class Table:
         return value
 
     def line(self, name: str, default: str | None = None) -> str:
-        return " ".join(self.text(name, default, 300).split())
+        return unicodedata.normalize("NFC", " ".join(self.text(name, default, 300).split()))
 
     def option(self, name: str, options: Collection[str], default: str | None = None) -> str:
         value = self.text(name, default)

@@ -17,6 +17,7 @@ _ESCAPE = re.compile(r'\\{4}|\\\\(?![\s\[\d&"])|\\"|\\\n|\\u[\da-fA-F]{4}|\\U[\d
 _HEADING = re.compile(r"^[ \t]*(\[\[?)[ \t]*([\w.-]+)[ \t]*\]", re.MULTILINE)
 _KEY = re.compile(r"^[ \t]*([\w.-]+)[ \t]*=", re.MULTILINE)
 _REMEDIES = {
+    r"^\s*```": "Remove the lines with ``` that came along when the text was copied.",
     r"=\s*[“”„‘’«]": "Use straight quotes, not typographic ones.",
     r"=\s*'(?!'').*'\w": "Put text that holds an apostrophe between three single quotes: '''it's'''.",
     r"=\s*[−–]": "Write a minus sign as a hyphen: -1.",

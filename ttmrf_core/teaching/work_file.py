@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from .fields import Place, Table
 from .lecture import Lecture
@@ -70,7 +71,7 @@ def _head(content: bytes, file: str) -> Table:
 
 
 def _row(table: Table) -> tuple[str, str, list[Version]]:
-    lecture, exercise = (well_formed(table.text(name)) for name in ("lecture", "exercise"))
+    lecture, exercise = (well_formed(normalize("NFC", table.text(name))) for name in ("lecture", "exercise"))
     return lecture, exercise, [_version(version) for version in (table, *table.tables("others", MAX_ENTRIES))]
 
 

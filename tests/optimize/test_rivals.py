@@ -94,6 +94,13 @@ def test_the_lp_matches_one_built_entry_by_entry(seed):
     assert run("trws", model).bound <= optimum + 1e-7
 
 
+def test_rounding_is_no_worse_than_a_draw_from_the_relaxation():
+    edges = [([a, (a + 1) % 5], np.eye(2)) for a in range(5)]
+    result = run("lp", mrf.Model.from_factors([2] * 5, edges))
+    assert (result.bound, result.energy) == (pytest.approx(0, abs=1e-9), 1)
+    assert "splits 5 of 5" in result.note
+
+
 @given(seeds, st.sampled_from([1e9, 1e30, 1e90]))
 def test_a_huge_penalty_does_not_blur_the_lp(seed, penalty):
     hard = random_grid(np.random.default_rng(seed), 2, 3, 4, forbidden=0.3)

@@ -56,8 +56,8 @@ class GraphMessages:
     def iterate(self) -> float:
         """Pass forward and back, and give the bound: +inf if some variable has no possible label."""
         state = self._graph.starts, self._unary, self._graph.tables, self._arcs, self._shares, self.messages
-        _pass(*state, self._scratch, True)
-        return self.floor + _pass(*state, self._scratch, False) - self.margin
+        sweep(*state, self._scratch, True)
+        return self.floor + sweep(*state, self._scratch, False) - self.margin
 
     def labelling(self, unary: Floats | None = None) -> tuple[Ints, float]:
         """Each variable's best label given the labels of earlier variables and the messages of later ones."""
@@ -103,7 +103,7 @@ def _arcs(graph: Pairwise, message_starts: Ints, lowest: Floats) -> Arcs:
 
 
 @kernel
-def _pass(
+def sweep(
     starts: Ints, unary: Floats, tables: Floats, arcs: Arcs, shares: Floats, messages: Floats, scratch: Floats,
     forward: bool,
 ) -> float:  # fmt: skip

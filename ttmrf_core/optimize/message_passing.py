@@ -24,15 +24,15 @@ from .wavefront import Wavefront
 
 def trws(model: Model, budget: int) -> Iterator[MinimizeResult]:
     """Sequential tree-reweighted message passing, for up to `budget` forward-backward iterations."""
-    return _passing(model, budget, "TRW-S", reweighted=True)
+    return passing(model, budget, "TRW-S", reweighted=True)
 
 
 def belief_propagation(model: Model, budget: int) -> Iterator[MinimizeResult]:
     """Min-sum BP in the same order. It gives no bound, and on a graph with loops it need not settle."""
-    return _passing(model, budget, "belief propagation", reweighted=False)
+    return passing(model, budget, "belief propagation", reweighted=False)
 
 
-def _passing(model: Model, budget: int, job: str, reweighted: bool) -> Iterator[MinimizeResult]:
+def passing(model: Model, budget: int, job: str, reweighted: bool) -> Iterator[MinimizeResult]:
     chains = 2 if min(checked_model(model, job).grid_shape or (1,)) > 1 else 1
     state = Wavefront.of(model, reweighted) or GraphMessages(pairwise(model, job), reweighted, chains)
     ledger, stop = Ledger(model, budget), None

@@ -15,7 +15,7 @@ from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.model import checked_model
 
-from .graph_messages import EPSILON, GraphMessages, graph_energy
+from .graph_messages import CEILING, EPSILON, GraphMessages, graph_energy
 from .ledger import ROUNDING, Ledger
 from .pairwise import Pairwise, pairwise, spans
 from .result import MinimizeResult, StopReason
@@ -48,16 +48,33 @@ def relaxation(model: Model, budget: int) -> Iterator[MinimizeResult]:
         return
     bound, tolerance, shares = solution
     shares, counts = shares[: graph.starts[-1]], np.diff(graph.starts)
-    largest = np.repeat(np.maximum.reduceat(shares, graph.starts[:-1]), counts)
-    messages = GraphMessages(graph)
-    for allowed in (shares > largest - 1e-6, shares > 1e-6):  # Among these labels, each suits those before it.
-        ledger.offer(*messages.labelling(np.where(allowed, graph.unary, np.inf)))
+    ledger.offer(*GraphMessages(graph).labelling(_expected_costs(graph, shares)))
     likeliest = np.lexsort((-shares, np.repeat(np.arange(len(counts)), counts)))[graph.starts[:-1]] - graph.starts[:-1]
     ledger.offer(likeliest, graph_energy(graph, likeliest))
     ledger.record(bound)
-    if fractional := int((largest[graph.starts[:-1]] < 1 - 1e-6).sum()):
+    if fractional := int((shares[graph.starts[:-1] + likeliest] < 1 - 1e-6).sum()):
         ledger.note = f"The relaxation splits {fractional:,} of {len(counts):,} variables between labels."
     yield ledger.result(StopReason.OPTIMAL if ledger.energy - bound <= tolerance else StopReason.CONVERGED)
+
+
+def _entries(graph: Pairwise) -> tuple[Ints, Ints, Ints, Floats]:
+    """Of every entry of every edge's table: the edge, the two labels and the cost."""
+    counts = np.diff(graph.starts)
+    sizes = counts[graph.first] * counts[graph.second]
+    edge, entry = np.repeat(np.arange(len(sizes)), sizes), spans(np.zeros_like(sizes), sizes)
+    p, q = np.divmod(entry, counts[graph.second[edge]])
+    return edge, p, q, graph.weights[edge] * graph.tables[graph.table_starts[edge] + entry]
+
+
+def _expected_costs(graph: Pairwise, shares: Floats) -> Floats:
+    """Each label's cost, and the mean cost of its edges to later variables if those are drawn by their `shares`.
+
+    Choosing labels in order by these does at least as well as drawing them all does on average.
+    """
+    edge, p, q, costs = _entries(graph)
+    ends = graph.starts[graph.first[edge]] + p, graph.starts[graph.second[edge]] + q
+    chances = np.where(shares > 1e-7, shares, 0)[np.maximum(*ends)]
+    return np.asarray(graph.unary + np.bincount(np.minimum(*ends), chances * np.minimum(costs, CEILING), len(shares)))
 
 
 def _programme(graph: Pairwise) -> tuple[Floats, Ints, Any, Any]:
@@ -66,19 +83,18 @@ def _programme(graph: Pairwise) -> tuple[Floats, Ints, Any, Any]:
 
     counts, labels = np.diff(graph.starts), int(graph.starts[-1])
     heights, widths = counts[graph.first], counts[graph.second]
-    sizes = heights * widths
-    edge, entry = np.repeat(np.arange(len(sizes)), sizes), spans(np.zeros_like(sizes), sizes)
-    costs = np.concatenate([graph.unary, graph.weights[edge] * graph.tables[graph.table_starts[edge] + entry]])
+    edge, p, q, pair_costs = _entries(graph)
+    costs = np.concatenate([graph.unary, pair_costs])
 
     marginals = np.concatenate([heights, widths])
     first_row, second_row = np.split(np.cumsum(marginals) - marginals, 2)
     owners = spans(graph.starts[np.concatenate([graph.first, graph.second])], marginals)
-    rows = [first_row[edge] + entry // widths[edge], second_row[edge] + entry % widths[edge], np.arange(len(owners))]
+    rows = [first_row[edge] + p, second_row[edge] + q, np.arange(len(owners))]
     columns = [labels + np.arange(len(edge))] * 2 + [owners]
     signs = np.repeat([1.0, -1.0], [2 * len(edge), len(owners)])
     agree = sparse.csc_array((signs, (np.concatenate(rows), np.concatenate(columns))), (len(owners), len(costs)))
     sums = sparse.csr_array((np.ones(labels), np.arange(labels), graph.starts), (len(counts), len(costs)))
-    return costs, np.concatenate([counts, sizes]), agree, sums
+    return costs, np.concatenate([counts, heights * widths]), agree, sums
 
 
 def _solve(costs: Floats, sizes: Ints, agree: Any, sums: Any) -> tuple[float, float, Floats] | None:

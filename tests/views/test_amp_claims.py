@@ -133,3 +133,11 @@ def test_only_two_large_runs_go_on_at_once():
     assert next(third).progress.task == "Waiting for a turn"
     first.close()
     assert next(third).charts
+
+
+@pytest.mark.parametrize("rho", [0.05, 0.1, 0.2])
+def test_the_tunnels_gain_dips_below_zero_just_where_the_threshold_is(rho):
+    view, threshold = VIEWS["state_evolution/cliff"], amp.phase_thresholds(rho, 30).amp
+    for delta, crossings in ((threshold + 0.003, 1), (threshold - 0.003, 3)):
+        gain = last(view.frames(view.settings(rho=rho, delta=delta))).charts[1].traces[1]["y"]
+        assert np.count_nonzero(np.diff(np.sign(gain))) == crossings

@@ -10,8 +10,8 @@ from ttmrf_core.views.common import MINUS
 
 POSED = {name: view for name, view in VIEWS.items() if not name.startswith("step_rules")}
 every_view = pytest.mark.parametrize("view", POSED.values(), ids=POSED)
-# These axes follow a size that is not what the view asks about: the bars' widths, and the rank along the sweep.
-FREE_AXES = {("coverage", "train"), ("coverage", "sampler"), ("own", "ranks")}
+# These axes follow a size that is not what the view asks about: a bar's width, a rank, a map's height.
+FREE_AXES = {("coverage", "train"), ("coverage", "sampler"), ("own", "ranks"), ("cliff", "tunnel")}
 
 # A view, its settings, a change to them, and a fact that the change alters.
 OTHER_OUTCOMES = [

@@ -13,16 +13,16 @@ from ttmrf_core.arrays import Floats
 from . import charts, recovery
 from .charts import Axis, Chart
 from .controls import Choice
-from .numbers import counted, fixed, latex
+from .numbers import counted, fixed, latex, round_up
 from .pacing import GLIMPSE, paced
 from .palette import EXACT, MESSAGE_PASSING, PHASES
-from .recovery import Recovery, db
+from .recovery import Recovery, db, from_zero
 from .settings import setting
 from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _RHOS = np.concatenate([[0.005, 0.01], np.linspace(0.02, 0.8, 40)])
-_TO_SETTLE, _STAIRS, _RUN, _N = 2000, 400, 100, 2**13
+_TO_SETTLE, _RUN, _N = 2000, 100, 2**13
 
 
 @dataclass(frozen=True)
@@ -36,23 +36,31 @@ class Cliff(Recovery):
 def frames(s: Cliff) -> Iterator[Frame]:
     prediction = amp.state_evolution("amp", iterations=_TO_SETTLE, denoiser=s.denoiser, **s.signal)
     points = db(amp.scalar_map("amp", denoiser=s.denoiser, **s.signal))
-    style, stairs = MESSAGE_PASSING["amp"]._replace(name="AMP's map"), db(prediction.mse[:_STAIRS])
     diagram, reading = _diagram(s), _reading(s, prediction)
     formula = (
         r"\text{fixed points: } \delta = \frac{\operatorname{mmse}(v)}{v - \sigma^2}, \qquad \delta_{\ell_1} = "
         r"\min_\alpha\, \rho (1 + \alpha^2) + 2 (1 - \rho) \big[(1 + \alpha^2) \Phi(-\alpha) - \alpha \phi(\alpha)\big]"
         rf" = {latex(amp.donoho_tanner(s.rho).delta)}"
     )
+    posed = [replace(diagram, title="Your setting: click to move", traces=diagram.traces[-1:])]
     runs = amp.iterate("amp", amp.draw_problem(_N, **s.signal), _RUN, denoiser=s.denoiser)
     for run, done in paced(runs, GLIMPSE):
-        traces = [recovery.diagonal(s.floor), *recovery.staircase(points, stairs, db(run.mse), style)]
-        cobweb = Chart("cobweb", f"The tunnel, and a run with {_N:,} unknowns", *recovery.cobweb_axes(s.floor), traces)
-        posed = [
-            replace(diagram, title="Your setting: click to move", traces=diagram.traces[-1:]),
-            replace(cobweb, title="AMP's map", traces=traces[:2]),
-        ]
+        tunnel = _tunnel(s, points, from_zero(db(run.mse)))
         progress = None if done else Progress(len(run.mse) / _RUN, "Simulating")
-        yield Frame([diagram, cobweb], reading, formula, progress, _facts(s, prediction, run) if done else {}, posed)
+        yield Frame([diagram, tunnel], reading, formula, progress, _facts(s, prediction, run) if done else {}, posed)
+
+
+def _tunnel(s: Cliff, points: Floats, run: Floats) -> Chart:
+    """The map's distance from the diagonal. Near the cliff it is too thin to see on a chart of the map itself."""
+    (now, later), style = points, MESSAGE_PASSING["amp"]
+    traces = [
+        charts.guide([s.floor - 50, 50], 0, recovery.NO_PROGRESS),
+        charts.line(now, now - later, style._replace(name="predicted"), legend=True),
+        charts.answer(charts.markers(run[:-1], -np.diff(run), EXACT._replace(name=f"run, N = {_N:,}"), 6, legend=True)),
+    ]
+    top = round_up(max(1.1 * (now - later).max(), 1))
+    x, y = Axis("error now (dB)", s.floor, 5), Axis("gain of the next iteration (dB)", -top / 2, top)
+    return Chart("tunnel", "The tunnel: AMP stops at gain 0", x, y, traces)
 
 
 def _facts(s: Cliff, prediction: amp.Prediction, run: amp.Simulation) -> dict[str, float | str]:
@@ -84,15 +92,14 @@ def _diagram(s: Cliff) -> Chart:
     middle = len(rho) * 2 // 3
     names = []
     if edge > 0.1:
-        names += [(edge / 3, 0.9, "easy"), (rho[middle], optimal[middle] / 3, "impossible")]
-        widest = (threshold - optimal).argmax()
-        names.append((rho[widest], (threshold + optimal)[widest] / 2, "hard"))
+        names += [(edge / 3, 0.9, "easy"), (0.6 * edge, optimal[middle] / 4, "impossible")]
+        names.append((rho[middle] + 0.09, optimal[middle], "← hard"))
     if edge < 0.65:
-        names.append(((edge + 0.8) / 2, 0.2, "no cliff at this SNR"))
+        names.append(((edge + 0.8) / 2, 0.2, "no cliff"))
     across, up, texts = zip(*names, strict=True)
     traces = [
         charts.band(rho, threshold, 1, PHASES["easy"], 0.14),
-        charts.band(rho, optimal, threshold, PHASES["hard"], 0.7) | {"showlegend": True},
+        charts.band(rho, optimal, threshold, PHASES["hard"], 0.7),
         charts.band(rho, 0, optimal, PHASES["impossible"], 0.22),
         charts.guide(rho, threshold, MESSAGE_PASSING["amp"]._replace(name="AMP's threshold"), 2) | {"showlegend": True},
         charts.line(_RHOS, [amp.donoho_tanner(share).delta for share in _RHOS.tolist()], PHASES["l1"], legend=True),
@@ -118,7 +125,7 @@ def _reading(s: Cliff, prediction: amp.Prediction) -> str:
     if s.delta > pair.optimal:
         return (
             f"Hard: the tunnel is shut and AMP {outcome}, although for δ from {pair.optimal:.3f} to {pair.amp:.3f} "
-            "the best estimator reaches the lower crossing."
+            "the best estimator reaches the better fixed point."
         )
     return f"Impossible: AMP {outcome}, and below δ = {pair.optimal:.3f} no estimator does better."
 
@@ -134,9 +141,9 @@ def snippet(s: Cliff) -> str:
         cliffs = [pair for share in rhos if (pair := amp.phase_thresholds(share, snr_db))]
 
         plotted = {
-            "the map: error now, in dB": 10 * np.log10(now),
-            "the map: error one iteration later, in dB": 10 * np.log10(later),
-            "the run's error in dB from iteration 1": 10 * np.log10(run.mse),
+            "error now, in dB": 10 * np.log10(now),
+            "predicted gain of the next iteration, in dB": 10 * np.log10(now) - 10 * np.log10(later),
+            "the run's gain at each iteration, in dB": -np.diff(10 * np.log10([1, *run.mse])),
             "the Donoho-Tanner line at each rho": [amp.donoho_tanner(share).delta for share in rhos],
         }
         if cliffs:
@@ -151,12 +158,13 @@ VIEW = View(
     question="Take measurements away: does the error rise gradually?",
     settings=Cliff,
     frames=frames,
-    arrangement=Arrangement(("phases cobweb",), widths=(1, 1)),
+    arrangement=Arrangement(("phases tunnel",), widths=(1, 1)),
     explanation=(
-        "AMP walks down the tunnel between its map and the diagonal. With fewer measurements the tunnel narrows, the "
+        "AMP walks down the tunnel between its map and the diagonal. The right chart shows that tunnel's height: what "
+        "the next iteration gains, with AMP moving from right to left. With fewer measurements the tunnel narrows, the "
         "walk takes ever longer, and at **AMP's threshold** it shuts.\n\n"
-        "Just below lies the **hard** phase. The map still has a crossing at a small error, and the posterior mean "
-        "would reach it, but AMP stops at the upper one. This is why the slides call AMP optimal only if its fixed "
+        "Just below lies the **hard** phase. There is still a fixed point at a small error, and the posterior mean "
+        "would reach it, but AMP stops before it. This is why the slides call AMP optimal only if its fixed "
         "point is unique. In the **impossible** phase the measurements do not hold enough information for any "
         "method. With enough noise, or enough non-zeros, the thresholds merge and the cliff becomes a slope.\n\n"
         "The **Donoho-Tanner line** is where $\\ell_1$ minimisation starts to recover the signal when there is no "

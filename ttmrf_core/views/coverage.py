@@ -41,8 +41,8 @@ class Coverage(Settings):
 
 def frames(s: Coverage) -> Iterator[Frame]:
     for (ours, sampled), done in paced(_bars(s), GLIMPSE):
-        drawn = [_chart("train", "Tensor train, guaranteed", s, ours, TIGHT_BOUND)]
-        drawn.append(_chart("sampler", "Annealed sampling, 95% error bars", s, sampled, RIVALS["ais"]))
+        drawn = [_chart("train", "Train, guaranteed", s, ours, TIGHT_BOUND)]
+        drawn.append(_chart("sampler", "Sampler, 95% bars", s, sampled, RIVALS["ais"]))
         formula = (
             r"\text{train: } |Z - \tilde Z| \le \sum_i \|l_i\|\, \|e_i\|, \qquad \text{sampler: } "
             rf"\log \bar w \pm {_STANDARD_ERRORS}\, \frac{{\operatorname{{sd}}(w)}}{{\bar w \sqrt{{{_CHAINS}}}}}"

@@ -90,8 +90,8 @@ def _descent(s: DmrgSearch, result: tt.DmrgResult, least: float) -> Chart:
             charts.labels(sweeps[-1:], excess[-1:], [plain(round(gap, 2)) for gap in excess[-1:]], position="top left")
         ),
     ]
-    x, y = Axis("sweeps", 0, s.sweeps), Axis("mean energy above the minimum", -0.03 * top, top)
-    return Chart("descent", "The energy under the train", x, y, traces)
+    x, y = Axis("sweeps", 0, s.sweeps), Axis("excess", -0.03 * top, top)
+    return Chart("descent", "The train's mean energy, above the minimum", x, y, traces)
 
 
 def snippet(s: DmrgSearch) -> str:

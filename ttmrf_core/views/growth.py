@@ -133,14 +133,14 @@ def _chart(s: Growth, rounded: list[int], estimates: Floats, last: str) -> Chart
         charts.answer(charts.markers(sides[: len(rounded)], rounded, computed, 13, legend=True)),
         charts.answer(charts.markers(later, estimates, estimated, 13, hollow=True, legend=True)),
     ]
-    texts = [*(f"{name}: {plain(value, 4)}" for name, value in ends.items()), f"probability, rounded: {last}"]
+    texts = [*(f"{name}: {plain(value, 4)}" for name, value in ends.items()), f"rounded: {last}"]
     wanted = np.log10([*ends.values(), 0.999 * [2**s.side, *rounded, *estimates][-1]])
     colours = [*(style.colour for style in _STYLES.values()), PROBABILITY.colour]
     heights = 10 ** charts.spread_apart(wanted, 0.33, 0.1, 4.1)
     traces.append(charts.labels(s.side, heights, [f"\u2003{text}" for text in texts], colours))
     x = Axis("side of the grid L", 0.8, s.side + 0.1, ticks={side: str(side) for side in sides.tolist()})
     y = Axis("largest TT rank", 0.8, 2e4, log=True)
-    return Chart("growth", "Ranks as the grid grows", x, y, traces, right_margin=340)
+    return Chart("growth", "Ranks as the grid grows", x, y, traces, right_margin=240)
 
 
 def snippet(s: Growth) -> str:

@@ -115,7 +115,7 @@ def _curves(s: HardMatrices, results: Results) -> Chart:
         ]
     traces += map(recovery.legend_entry, SIX_ALGORITHMS.values())
     x, y = Axis("iteration", 0, 1.02 * s.iterations), recovery.error_axis(s.floor, _TOP_DB + 2)
-    return Chart("curves", f"Predictions as lines, and one run each with {s.size:,} unknowns as dots", x, y, traces)
+    return Chart("curves", f"Lines predict; dots are runs with N = {s.size:,}", x, y, traces)
 
 
 def _ends(s: HardMatrices, ends: Floats) -> Chart:

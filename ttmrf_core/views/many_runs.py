@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,7 +75,7 @@ def _frames(s: ManyRuns) -> Iterator[Frame]:
             formula,
             None if done else Progress(float(share), "Simulating"),
             _facts(prediction, found[s.n]) if done else {},
-            [_distances(s, {})],
+            [replace(_distances(s, {}), traces=[])],
         )
 
 

@@ -129,7 +129,7 @@ def _outlines(train: tt.TensorTrain, labels: Ints, starts: Ints) -> Trace:
     heights, _, widths = np.array([core.shape for core in train.cores]).T
     x = starts[:-1, None] - 0.5 + widths[:, None] * [0, 1, 1, 0, 0, np.nan]
     y = labels[:, None] * (_TALLEST + 1) - 0.5 + heights[:, None] * [0, 0, 1, 1, 0, np.nan]
-    return charts.guide(x.ravel(), y.ravel(), EXACT, 2)
+    return charts.guide(x.ravel(), y.ravel(), EXACT, 1.5)
 
 
 def _cores(s: OneEntry, train: tt.TensorTrain, labels: Ints, product: float) -> Chart:
@@ -141,19 +141,19 @@ def _cores(s: OneEntry, train: tt.TensorTrain, labels: Ints, product: float) -> 
     between = (middles[1:] + middles[:-1]) / 2
     traces = [
         charts.image(mosaic, _COLOURS),
-        charts.markers(columns, rows, MINUS, 5, hollow=True),
+        charts.markers(columns, rows, MINUS, 3, hollow=True),
         _outlines(train, labels, starts),
         charts.guide(middles[[0, -1]], -2.6, EXACT),
         *_spins(s, middles, np.full(_SPINS, -2.6), labels, 26),
-        charts.labels(between, -3.7, [str(rank) for rank in train.ranks], GREY, "middle center"),
+        charts.labels(between, -4.1, [str(rank) for rank in train.ranks], GREY, "middle center"),
         charts.labels(
-            -1.5, [-3.7, 0.5, _TALLEST + 1.5, _PRODUCT_ROW], ["rank", "G[−]", "G[+]", "product"], INK, "middle left"
+            -1.5, [-4.1, 0.5, _TALLEST + 1.5, _PRODUCT_ROW], ["rank", "G[−]", "G[+]", "product"], INK, "middle left"
         ),
         charts.answer(
             charts.labels(starts[-1] - 2, _PRODUCT_ROW + 1.5, [f"= {plain(product, 6)}"], INK, "middle left")
         ),
     ]
-    x, y = Axis("", -6.5, starts[-1] - 1, hidden=True), Axis("", _PRODUCT_ROW + 2.5, -5, hidden=True)
+    x, y = Axis("", -6.5, starts[-1] - 1, hidden=True), Axis("", _PRODUCT_ROW + 2.5, -5.3, hidden=True)
     return Chart("cores", "Each spin picks one slice of its core (blue with a dash is negative)", x, y, traces)
 
 

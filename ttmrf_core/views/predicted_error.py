@@ -80,27 +80,29 @@ def _curves(s: PredictedError, predicted: dict[str, Floats], measured: dict[str,
         run = measured[name]
         traces += [
             charts.line(
-                np.arange(s.iterations + 1),
-                from_zero(predicted[name]),
-                style._replace(name=f"{style.name} predicted"),
-                legend=True,
+                np.arange(s.iterations + 1), from_zero(predicted[name]), style._replace(name=f"{style.name} predicted")
             ),
             charts.answer(
-                charts.markers(
-                    np.arange(1, len(run) + 1), run, style._replace(name="run"), 9, hollow=name == "oamp", legend=True
-                )
+                charts.markers(np.arange(1, len(run) + 1), run, style._replace(name="run"), 9, hollow=name == "oamp")
             ),
         ]
+    traces += map(recovery.legend_entry, MESSAGE_PASSING.values())
     top = 5 * math.ceil(max(run.max(initial=0.0) for run in measured.values()) / 5 + 0.1)
-    x, y = Axis("iteration", 0, 1.02 * s.iterations), Axis("mean squared error (dB)", floor, top)
-    return Chart("curves", f"Prediction, and one run with {s.n:,} unknowns", x, y, traces)
+    x, y = Axis("iteration", 0, 1.02 * s.iterations), recovery.error_axis(floor, top)
+    return Chart("curves", f"Lines predict; dots are a run with N = {s.n:,}", x, y, traces)
 
 
 def _cobweb(maps: dict[str, Floats], predicted: dict[str, Floats], measured: dict[str, Floats], floor: float) -> Chart:
-    traces = [recovery.diagonal(floor)]
+    traces = [charts.line([floor - 50, 50], [floor - 50, 50], recovery.NO_PROGRESS, 1.5, legend=True)]
     for name, style in MESSAGE_PASSING.items():
-        traces += recovery.staircase(maps[name], predicted[name], measured[name], style, hollow=name == "oamp")
-    return Chart("cobweb", "The map, and the staircase down it", *recovery.cobweb_axes(floor), traces)
+        corners, run = np.repeat(from_zero(predicted[name]), 2), from_zero(measured[name])
+        traces += [
+            charts.line(maps[name][0], maps[name][1], style),
+            charts.guide(corners[:-1], corners[1:], style, 1),
+            charts.answer(charts.markers(run[:-1], run[1:], style, 9, hollow=name == "oamp")),
+        ]
+    x, y = Axis("error now (dB)", floor, 5), Axis("error one iteration later (dB)", floor, 5)
+    return Chart("cobweb", "The map, and the staircase down it", x, y, traces)
 
 
 def _reading(s: PredictedError, predicted: dict[str, Floats], runs: dict[str, amp.Simulation], amp_map: Floats) -> str:

@@ -130,7 +130,8 @@ def _curves(s: ProductRace, lanes: list[Lane], goal: float, x: Axis) -> Chart:
             charts.answer(charts.markers(run_cost[::-every], run_mse[::-every], lane.style, 7)),
         ]
     traces += [recovery.legend_entry(lane.style) for lane in lanes]
-    title = f"Predictions as lines, runs with {s.n:,} unknowns as dots, the finish in grey"
+    traces.append(charts.labels(0, goal, ["finish"], position="top right"))
+    title = f"Lines predict; dots are runs with N = {s.n:,}"
     return Chart("curves", title, x, recovery.error_axis(s.floor), traces)
 
 

@@ -19,6 +19,7 @@ from .settings import Settings
 
 APART_DB = 3.0  # A run that ends this far from its prediction has left it.
 _SETTLED_DB = 0.5
+NO_PROGRESS = DENSE._replace(name="no progress", dash="dot")
 
 DELTA = Slider("Measurements", "δ", 0.05, 1.0, default=0.5, step=0.0025, marks={0.05: "", 0.21: "", 0.5: "", 1.0: ""})
 RHO = Slider("Non-zeros", "ρ", 0.02, 0.8, default=0.1, step=0.0025, marks={0.1: "", 0.3: "", 0.5: "", 0.8: ""})
@@ -107,7 +108,7 @@ def run_to_the_end(algorithm: str, problem: amp.Problem, iterations: int, **opti
 
 
 def error_axis(floor: float, top: float = 5) -> Axis:
-    return Axis("mean squared error (dB)", floor, top)
+    return Axis("MSE (dB)", floor, top)
 
 
 def legend_entry(style: Style) -> Trace:
@@ -124,26 +125,6 @@ def run_dots(mse: ArrayLike, style: Style, every: int = 1, legend: bool = False)
     curve = db(mse)
     steps = np.arange(1, len(curve) + 1)
     return charts.answer(charts.markers(steps[::-every][::-1], curve[::-every][::-1], style, 8, legend=legend))
-
-
-def diagonal(floor: float) -> Trace:
-    return charts.line(
-        [floor - 50, 50], [floor - 50, 50], DENSE._replace(name="no progress", dash="dot"), 1.5, legend=True
-    )
-
-
-def staircase(points: Floats, predicted: Floats, measured: Floats, style: Style, hollow: bool = False) -> list[Trace]:
-    """A scalar map, the prediction's steps down it, and a run's. All are in decibels."""
-    corners, run = np.repeat(from_zero(predicted), 2), from_zero(measured)
-    return [
-        charts.line(points[0], points[1], style, legend=True),
-        charts.guide(corners[:-1], corners[1:], style, 1),
-        charts.answer(charts.markers(run[:-1], run[1:], style, 9, hollow=hollow)),
-    ]
-
-
-def cobweb_axes(floor: float) -> tuple[Axis, Axis]:
-    return Axis("error now (dB)", floor, 5), Axis("error one iteration later (dB)", floor, 5)
 
 
 def kappa_axis() -> Axis:

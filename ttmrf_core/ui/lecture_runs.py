@@ -1,6 +1,7 @@
 """Gets the facts that a lecture names from the pool and the cache that the live panel uses."""
 
 import itertools
+import threading
 import time
 from collections.abc import Iterable
 from concurrent.futures import wait
@@ -16,6 +17,7 @@ from .channel import PATIENCE, Channel, finished, prepare
 from .wire import Request
 
 _RUNS_AHEAD = 8  # as many as `prepare` keeps waiting
+_DRAWING_SECONDS = 0.5  # On a laptop the browser needs the processor first, to draw the present step.
 
 
 class Numbers:
@@ -73,8 +75,14 @@ class Numbers:
 
 def look_ahead(lecture: Lecture, number: int) -> None:
     """Have the runs from this step on computed in the background, and keep the nearest in the cache."""
-    for run in itertools.islice(dict.fromkeys(lecture.runs_from(number)), _RUNS_AHEAD):
-        prepare(*run)
+
+    def start() -> None:
+        for run in itertools.islice(dict.fromkeys(lecture.runs_from(number)), _RUNS_AHEAD):
+            prepare(*run)
+
+    timer = threading.Timer(_DRAWING_SECONDS, start)
+    timer.daemon = True
+    timer.start()
 
 
 def _computed(run: Run) -> bool:

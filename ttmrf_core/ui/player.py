@@ -47,10 +47,9 @@ def play(shelf: Shelf, lecture: Lecture, stop: Stop, numbers: Numbers) -> None:
     run = home and home.at(moves.get("link"))
     stops = [other for other in lecture.stops() if not (solved and other == Stop(stop.step, True))]
 
+    _hide_other_panels(run)
     Bar(shelf, lecture, stop, stops, run, numbers).show(on_return=partial(moves.put, "link", ""))
-    with st.container(key="backstage"):
-        st.container(key=f"layout-{_layout(step)}").markdown("$x$")  # Loads KaTeX before a step needs it.
-        mount("player", "player", lecture=lecture.name, stop=stop, stops=stops, moved=run != home)
+    mount("player", f"layout-{_layout(step)}", stop=stop, stops=stops, moved=run != home)
     with st.container(key="stage"):
         with st.container(key="script"):
             _script(lecture, step, entry, verdict, run, numbers, revealed=revealed)
@@ -58,11 +57,25 @@ def play(shelf: Shelf, lecture: Lecture, stop: Stop, numbers: Numbers) -> None:
             with st.container(key="view", gap="xsmall"):
                 moved = partial(_moved, lecture, step, home, moves)
                 _view(step, run, moved, conceal=step.conceal and not revealed)
+    _backstage(stop, numbers)
     if run:
         toolbar()
-    if numbers.complete:
-        st.container(key=f"shown-{stop.step}-{stop.revealed:d}").empty()  # for whoever times or tests the player
     look_ahead(lecture, stop.step)
+
+
+def _backstage(stop: Stop, numbers: Numbers) -> None:
+    """Out of sight: one of each element whose code the browser would otherwise load in the middle of a step."""
+    with st.container(key="backstage"):
+        st.markdown("$x$")
+        st.segmented_control("Unused", ["x"])
+        st.text_input("Unused")
+        st.container(key=f"shown-{stop.step}-{stop.revealed:d}" if numbers.complete else "due").empty()
+
+
+def _hide_other_panels(run: Run | None) -> None:
+    """The last step's panel outlives the new layout for a moment, and would spend it on redrawing its charts."""
+    own = f"panel-{run.view.replace('/', '-') if run else ''}"
+    st.html(f"<style>.st-key-view [class*=st-key-panel-]:not(.st-key-{own}) {{ display: none; }}</style>")
 
 
 def _scratch(lecture: Lecture, step: Step) -> Work:
@@ -87,7 +100,9 @@ def _layout(step: Step) -> str:
         return "slide"
     length = sum(len(prose.source) for prose in (step.text, step.question, step.reveal))
     wide = len(VIEWS[step.run.view].arrangement.widths) > 2
-    return step.layout or ("above" if wide and length <= _LONGEST_ABOVE and not step.exercise else "beside")
+    if step.exercise:
+        return "exercise"
+    return step.layout or ("above" if wide and length <= _LONGEST_ABOVE else "beside")
 
 
 def _script(

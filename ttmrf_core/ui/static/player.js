@@ -1,5 +1,7 @@
 // What the lecture player needs of the browser: a clicker's keys, and type that shrinks until a step fits.
 
+import { element } from "./dom.js";
+
 const KEYS = { PageDown: 1, PageUp: -1 };
 const ARROWS = { ArrowRight: 1, ArrowLeft: -1 }; // Some clickers send these. A control that has the focus keeps them.
 // Tried in turn: a scale for the type, and whether the reveal takes the place of the text that set the step up.
@@ -8,21 +10,35 @@ const FITS = [
   ...[1, 0.94, 0.88, 0.82, 0.76, 0.7].map((scale) => [scale, true]),
 ];
 
-const root = document.documentElement;
 const changes = new MutationObserver(fit);
-let deck = null; // { node, lecture, stop, stops }
+let rehearsal = null;
+let deck = null; // { node, stop, stops }
 
-export function render({ parentElement }, { lecture, stop, stops, moved }) {
-  root.toggleAttribute("data-ttmrf-moved", moved);
+export function render({ parentElement }, { stop, stops, moved }) {
+  document.querySelector(".st-key-bar")?.toggleAttribute("data-moved", moved);
   if (!stops) return;
-  deck = { node: parentElement, lecture, stop, stops };
+  deck = { node: parentElement, stop, stops };
   const done = stops.filter((other) => rank(other) <= rank(stop)).length;
   document.querySelector(".st-key-bar")?.style.setProperty("--done", `${(100 * done) / stops.length}%`);
   const stage = document.querySelector(".st-key-lecture");
   if (parseInt(stage.dataset.stop) !== stop[0]) stage.querySelector(".st-key-script")?.scrollTo(0, 0);
   stage.dataset.stop = stop.map(Number).join("-");
   fit();
-  import("./plotly.js"); // before the first step that has a view
+  rehearsal ??= setTimeout(rehearse, 500);
+}
+
+/** Load plotly and draw once out of sight, since its first chart takes twice as long as a later one. */
+async function rehearse() {
+  const { Plotly } = await import("./plotly.js");
+  if (document.querySelector(".js-plotly-plot")) return;
+  const plot = document.body.appendChild(element("div", { style: "position: fixed; visibility: hidden" }));
+  const traces = [
+    { y: [1, 2], text: ["a", "b"], mode: "lines+markers+text" },
+    { type: "heatmap", z: [[1, 2]], showscale: false },
+  ];
+  await Plotly.newPlot(plot, traces, { showlegend: true }, { displayModeBar: false });
+  Plotly.purge(plot);
+  plot.remove();
 }
 
 const rank = ([step, revealed]) => 2 * step + Number(revealed);
@@ -59,12 +75,14 @@ function fit() {
   const script = document.querySelector(".st-key-script");
   if (!script) return;
   changes.observe(script, { childList: true, characterData: true, subtree: true });
+  const top = script.getBoundingClientRect().top + script.closest("[data-testid=stMain]").scrollTop;
+  script.style.setProperty("--above-stage", `${Math.ceil(top)}px`);
   const formulas = [...script.querySelectorAll(".katex-display")];
   const fits = () =>
     script.scrollHeight <= script.clientHeight + 1 && formulas.every((it) => it.scrollWidth <= it.clientWidth + 1);
   for (const [scale, folded] of FITS) {
     script.style.setProperty("--scale", scale);
-    script.toggleAttribute("data-folded", folded);
+    script.toggleAttribute("data-folded", folded && script.querySelector(".st-key-reveal") !== null);
     if (fits()) break;
   }
 }

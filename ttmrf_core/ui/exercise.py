@@ -52,6 +52,8 @@ def show_exercise(
         _verdict(exercise, verdict, numbers)
     elif revealed and isinstance(exercise, NumberExercise):
         st.container(key="verdict-right").markdown(f"**Answer:** {numbers.fill(exercise.solution)}")
+    else:
+        st.empty()  # The explanation below keeps its place, and so its cursor, when a verdict comes.
 
 
 def show_explanation(exercise: Exercise, entry: Entry, numbers: Numbers) -> None:
@@ -66,10 +68,9 @@ def show_actions(entry: Entry, on_solution: Callable[[], None] | None) -> None:
         ("Start again", "replay", entry.forget_answer if entry.get("result") == "right" else None),
         ("Switch to my other version", "swap_horiz", entry.next_version if entry.others else None),
     ]
-    with st.container(key="actions", horizontal=True, gap="small"):
-        for label, icon, action in actions:
-            if action:
-                st.button(label, key=icon, on_click=action, type="tertiary", icon=f":material/{icon}:")
+    for label, icon, action in actions:
+        if action:
+            st.button(label, key=icon, on_click=action, type="tertiary", icon=f":material/{icon}:")
 
 
 def _options(exercise: ChoiceExercise, entry: Entry, numbers: Numbers, *, chosen: str, revealed: bool) -> None:

@@ -13,6 +13,7 @@ from ttmrf_core.teaching import Lecture, LectureError, Step
 from ttmrf_core.teaching.exercises import Verdict
 from ttmrf_core.teaching.facts import Run
 from ttmrf_core.teaching.lecture import Stop
+from ttmrf_core.teaching.prose import Prose
 from ttmrf_core.teaching.shelf import Shelf
 from ttmrf_core.teaching.work import Entry, Work
 from ttmrf_core.views.catalog import VIEWS
@@ -115,20 +116,31 @@ def _script(
     *,
     revealed: bool,
 ) -> None:
-    for key, prose in (("setup", step.text), ("prediction", step.question)):
+    """Each part has a place, even if empty, so that the last step's goes at once and not at the end of the run."""
+
+    def part(key: str, prose: Prose) -> None:
         if prose:
             st.container(key=key).markdown(numbers.fill(prose), anchors=False)
+        else:
+            st.empty()
+
+    part("setup", step.text)
+    part("prediction", step.question)
     if step.exercise:
         with st.container(key="exercise"):
             show_exercise(step.exercise, entry, verdict, run, numbers, revealed=revealed)
             show_explanation(step.exercise, entry, numbers)
+    else:
+        st.empty()
+    part("reveal", step.reveal if revealed else Prose())
     if revealed:
-        if step.reveal:
-            st.container(key="reveal").markdown(numbers.fill(step.reveal), anchors=False)
         _confirm(step, numbers)
     if step.exercise:
         solution = partial(go_to, lecture, Stop(step.place.step, True))
-        show_actions(entry, solution if lecture.homework and not revealed else None)
+        with st.container(key="actions", horizontal=True):
+            show_actions(entry, solution if lecture.homework and not revealed else None)
+    else:
+        st.empty()
 
 
 def _confirm(step: Step, numbers: Numbers) -> None:

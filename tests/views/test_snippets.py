@@ -2,11 +2,12 @@
 
 import ast
 import importlib
+import time
 
 import numpy as np
 import pytest
 
-from ttmrf_core.streams import last
+from ttmrf_core.views import own_model, uploads
 from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.controls import Choice, Slider
 from ttmrf_core.views.settings import link_text
@@ -42,8 +43,14 @@ def run(text):
     return names["plotted"]
 
 
+def final_frame(view, settings):
+    for frame in view.frames(settings):
+        time.sleep(frame.progress.pause if frame.progress else 0)
+    return frame
+
+
 def assert_reproduces(view, settings):
-    traces = [trace for chart in last(view.frames(settings)).charts for trace in chart.traces]
+    traces = [trace for chart in final_frame(view, settings).charts for trace in chart.traces]
     drawn = [np.asarray(trace[axis], float) for trace in traces for axis in "xyz" if axis in trace]
     plotted = run(view.snippet(settings))
     assert plotted
@@ -82,3 +89,12 @@ def test_a_snippet_is_short_and_uses_only_public_names(view):
 def test_a_users_text_stays_text():
     name = "a'\"\n\\N{x}{body}\u2028 np.é.uai"
     assert run(program("plotted = name, mrf.ising_grid(side).variable_count", name=name, side=2)) == (name, 4)
+
+
+def test_an_uploads_snippet_reads_the_files_by_their_names(tmp_path, monkeypatch):
+    files = {"model": ("Ann's {lawn} é.uai", own_model.EXAMPLE), "evidence": ("wet.evid", own_model.EXAMPLE_EVIDENCE)}
+    monkeypatch.chdir(tmp_path)
+    for name, text in files.values():
+        (tmp_path / name).write_text(text)
+    keys = {field: uploads.store(name, text.encode()) for field, (name, text) in files.items()}
+    assert_reproduces(own_model.VIEW, own_model.OwnModel(**keys))

@@ -24,6 +24,7 @@ class Server(NamedTuple):
     url: str
     port: int
     log: Path
+    pid: int
 
 
 def chromium_options() -> dict[str, Any]:
@@ -58,7 +59,7 @@ def dashboard(
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"the dashboard did not start:\n{log.read_text()}")
                 time.sleep(0.02)
-            yield Server(f"http://127.0.0.1:{port}", port, log)
+            yield Server(f"http://127.0.0.1:{port}", port, log, process.pid)
         finally:
             process.kill()
             process.wait()

@@ -20,7 +20,7 @@ def test_the_wheel_runs_from_any_folder_with_its_theme_and_lectures(new_tab, tmp
     with dashboard(command=[str(command)], environment={"PYTHONPATH": str(site)}) as server:
         tab = new_tab(server).open("state_evolution")
         colour = tab.panel.evaluate("panel => getComputedStyle(panel).getPropertyValue('--st-primary-color')")
-        assert colour == "#0072b2"
+        assert colour == "#0068a3"
         assert f"URL: {server.url}" in server.log.read_text()
         tab.page.get_by_role("link", name="Lectures").click()
         expect(tab.page.get_by_text("From the wheel.")).to_be_visible()

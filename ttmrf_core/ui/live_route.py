@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import json
+import time
+from collections import deque
 from concurrent.futures import Future
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,20 +18,22 @@ from .channel import PATIENCE, Channel
 from .wire import Request
 
 MAX_SOCKETS = 500
+MAX_RATE = 300  # requests a second on one socket; a panel sends at most one for each refresh of its screen
 _open: set[Channel] = set()
 
 
 async def live_route(socket: WebSocket) -> None:
-    """One reply to each request, in turn. A message that is no request ends the connection."""
+    """One reply to each request, in turn. A message that is no request, or one too many, ends the connection."""
     if not origin_allowed(socket.headers.get("origin"), socket.headers.get("host")) or len(_open) >= MAX_SOCKETS:
         await socket.close(status.WS_1008_POLICY_VIOLATION)
         return
-    channel = Channel()
+    channel, arrivals = Channel(), deque[float](maxlen=MAX_RATE)
     _open.add(channel)
     try:
         await socket.accept()
         while (message := await socket.receive())["type"] == "websocket.receive":
             try:
+                _count(arrivals, time.monotonic())
                 request = Request.parse(message.get("text") or "")
             except ValueError as error:
                 await socket.send_text(json.dumps({"error": str(error)}))
@@ -41,6 +45,12 @@ async def live_route(socket: WebSocket) -> None:
         pass
     finally:
         _open.discard(channel)
+
+
+def _count(arrivals: deque[float], now: float) -> None:
+    if len(arrivals) == arrivals.maxlen and now - arrivals[0] < 1:
+        raise ValueError(f"a connection may send at most {MAX_RATE} requests a second")
+    arrivals.append(now)
 
 
 def origin_allowed(origin: str | None, host: str | None) -> bool:

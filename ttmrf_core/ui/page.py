@@ -66,11 +66,11 @@ def _change_settings(page: Page, changes: Query) -> None:
 
 def _background(view: View[Any]) -> None:
     story, symbols = st.columns([3, 2], gap="large")
-    story.subheader("What you are looking at", anchor=False)
+    story.header("What you are looking at", anchor=False)
     story.markdown(view.explanation)
-    symbols.subheader("Symbols", anchor=False)
+    symbols.header("Symbols", anchor=False)
     symbols.markdown("\n".join(f"- ${symbol}$: {meaning}" for symbol, meaning in view.symbols.items()))
-    symbols.subheader("Source", anchor=False)
+    symbols.header("Source", anchor=False)
     symbols.markdown(view.source)
     _code(view)
 

@@ -65,7 +65,8 @@ class Slider {
     this.#input.onpointerdown = onGrab;
     const marks = spec.marks.map(({ position, text }) => {
       const mark = element("button", { onclick: () => this.moveTo(position) }, text);
-      mark.ariaLabel = `Set ${spec.label} to ${spec.texts[position]}`;
+      const value = spec.texts[position];
+      mark.ariaLabel = `Set ${spec.label} to ${text === value ? value : `${text}: ${value}`}`;
       mark.style.left = `${(100 * position) / (last || 1)}%`;
       return mark;
     });

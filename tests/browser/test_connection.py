@@ -8,9 +8,9 @@ from tests.browser.test_dragging import drag
 class Proxy:
     """Stands between the page and the live route, and can refuse, cut or swallow."""
 
-    def __init__(self, page, state):
+    def __init__(self, page, state, route="**/ttmrf/live"):
         self.state, self.sockets = state, []
-        page.route_web_socket("**/ttmrf/live", self._connect)
+        page.route_web_socket(route, self._connect)
 
     def _connect(self, socket):
         if self.state == "refusing":
@@ -76,3 +76,19 @@ def test_it_works_under_a_base_path(new_tab):
     with dashboard("--server.baseUrlPath=course/mrf") as server:
         for address in ("course/mrf", "course/mrf/state_evolution"):
             expect(new_tab(server).open(address).panel).to_have_attribute("data-lane", "socket")
+
+
+def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(new_tab):
+    with dashboard("--server.disconnectedSessionTTL=0") as server:
+        tab = new_tab(server)
+        live, stream = Proxy(tab.page, "open"), Proxy(tab.page, "open", "**/_stcore/stream")
+        tab.open("state_evolution?projector=1").slider("rho").press("End")
+        tab.wait_for_link(rho="0.8")
+        # As after a sleep: one socket still looks open, and the other is known to be gone.
+        live.state, stream.state = "swallowing", "refusing"
+        stream.sockets[-1].close()
+        tab.slider("delta").press("End")
+        expect(tab.panel).to_have_attribute("data-lane", "fragment")
+        live.state = stream.state = "open"
+        tab.wait_for_link(rho="0.8", delta="1", projector="1")
+        assert tab.settle().picture() == new_tab(server).open(tab.page.url).picture()

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import dashboard
+from tests.browser.tab import Tab
 from ttmrf_core.views.catalog import TOPICS
 
 
@@ -71,9 +72,14 @@ def test_bad_values_fall_back_with_a_note_that_stays_text(tab):
     tab.wait_for_link(side="2", temperature="2", tolerance="0.0123456")
 
 
-def test_two_tabs_keep_their_own_settings(tab, new_tab, server):
+def test_two_tabs_of_one_browser_keep_their_own_settings_and_mode(tab, server):
     before = tab.open("state_evolution").picture()
-    other = new_tab(server).open("state_evolution")
+    with tab.page.expect_popup() as opened:
+        tab.page.evaluate("void open('?projector=1')")
+    other = Tab(opened.value, server.url).settle()
     other.slider("delta").press("Home")
     other.wait_for_link(delta="0.05")
     assert tab.picture() == before != other.settle().picture()
+    other.page.close()
+    tab.slider("rho").press("End")
+    tab.wait_for_link(rho="0.8", delta="0.5", projector=None)

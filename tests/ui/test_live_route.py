@@ -1,12 +1,14 @@
 import json
 import urllib.error
 import urllib.request
+from collections import deque
 
 import pytest
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 from ttmrf_core.ui.assets import ADDRESS
+from ttmrf_core.ui.live_route import MAX_RATE, count_request
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -58,3 +60,12 @@ def test_only_the_panels_scripts_are_served(server):
         assert response.headers.get_content_type() == "text/javascript"
     with pytest.raises(urllib.error.HTTPError, match="404"):
         DIRECT.open(f"{server.url}/{ADDRESS}/server.py")
+
+
+def test_a_flood_of_requests_is_refused_and_a_steady_hand_is_not():
+    arrivals = deque(maxlen=MAX_RATE)
+    for refresh in range(1000):
+        count_request(arrivals, refresh / 240)
+    with pytest.raises(ValueError, match="at most 300 requests a second"):  # noqa: PT012
+        for _ in range(MAX_RATE):
+            count_request(arrivals, 1000 / 240)

@@ -1,16 +1,15 @@
 """Turns one panel's requests into frames. Both lanes use it.
 
 The panel pulls: each request buys one slice of work, so a job that nobody asks about stops. A channel
-never has more than one slice under way, and all channels share one small pool of threads.
+never has more than one slice under way, and all channels share the same few threads.
 """
 
 import logging
-import os
 import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -23,11 +22,12 @@ from ttmrf_core.views.view import Frame, View
 
 from .warmup import WARM_UP
 from .wire import Request, encode_frame, encode_reply
+from .workers import WORKERS
 
 PATIENCE = 0.15  # seconds that a lane waits for a slice before it replies without one
+LONG_AFTER = 0.2  # seconds of processor time, after which a job gives way to others
 
 _LOG = logging.getLogger(__name__)
-_POOL = ThreadPoolExecutor(max(2, min(os.cpu_count() or 2, 8)), "ttmrf frames")
 
 Job = tuple[View[Any], Settings]
 
@@ -72,6 +72,7 @@ def finished(job: Job) -> Slice | None:
 class Channel:
     def __init__(self) -> None:
         self._job: Job | None = None
+        self._spent = 0.0  # on that job
         self._frames: Iterator[Frame] = iter(())
         self._pending: Future[Slice] | None = None
 
@@ -85,7 +86,8 @@ class Channel:
                 self._pending = Future()
                 self._pending.set_result(known)
             else:
-                self._pending = _POOL.submit(self.advance, job)
+                long = job == self._job and self._spent > LONG_AFTER
+                self._pending = WORKERS.submit(lambda: self.advance(job), long=long)
                 _AHEAD.give_way()
         return self._pending
 
@@ -108,10 +110,10 @@ class Channel:
 
     def advance(self, job: Job) -> Slice:
         """Do one slice in the calling thread."""
-        view, settings = job
+        (view, settings), start = job, time.thread_time()
         try:
             if job != self._job:
-                self._job, self._frames = job, view.frames(settings)
+                self._job, self._frames, self._spent = job, view.frames(settings), 0.0
             piece = Slice(job, next(self._frames))
             piece.text(conceal=False)  # here, off the event loop, and where a failure becomes a note
         except ValueError as error:
@@ -119,6 +121,7 @@ class Channel:
         except Exception:
             _LOG.exception("The view %s failed on %s", view.name, settings)
             piece = Slice(job, None, "This view failed on these settings. The server's log has the details.")
+        self._spent += time.thread_time() - start
         if piece.final:
             self._job, self._frames = None, iter(())
             if piece.frame and piece.size <= _finished.maxsize:

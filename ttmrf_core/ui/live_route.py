@@ -33,7 +33,7 @@ async def live_route(socket: WebSocket) -> None:
         await socket.accept()
         while (message := await socket.receive())["type"] == "websocket.receive":
             try:
-                _count(arrivals, time.monotonic())
+                count_request(arrivals, time.monotonic())
                 request = Request.parse(message.get("text") or "")
             except ValueError as error:
                 await socket.send_text(json.dumps({"error": str(error)}))
@@ -47,7 +47,7 @@ async def live_route(socket: WebSocket) -> None:
         _open.discard(channel)
 
 
-def _count(arrivals: deque[float], now: float) -> None:
+def count_request(arrivals: deque[float], now: float) -> None:
     if len(arrivals) == arrivals.maxlen and now - arrivals[0] < 1:
         raise ValueError(f"a connection may send at most {MAX_RATE} requests a second")
     arrivals.append(now)

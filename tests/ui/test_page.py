@@ -20,7 +20,8 @@ def opened(view, /, **query):
 
 def panel(app):
     assert not app.exception
-    return json.loads(app.get("bidi_component")[0].proto.bytes)
+    (found,) = (part.proto for part in app.get("bidi_component") if part.proto.component_name == "ttmrf_panel")
+    return json.loads(found.bytes)
 
 
 def test_a_typed_formula_goes_into_the_link_and_reaches_the_panel(install_toy):

@@ -86,7 +86,7 @@ def _bounds(decades: dict[str, float]) -> Chart:
         "corollary": PRINTED._replace(name="Corollary 1"),
         "cheap": NORMS["cheap"]._replace(name="Theorem 2 with eq. (13)"),
         "spectral": NORMS["spectral"]._replace(name="Theorem 2, spectral norms"),
-        "ours": TIGHT_BOUND._replace(name="two-sweep bound, our own sweep"),
+        "ours": TIGHT_BOUND._replace(name="our two-sweep bound"),
         "error": TRUE_ERROR,
     }
     traces = [charts.guide(0, [-1, 5])]
@@ -96,7 +96,7 @@ def _bounds(decades: dict[str, float]) -> Chart:
             charts.band([_FLOOR, decades.get(name, _FLOOR)], lane + 0.08, lane + 0.4, style, 0.85),
             charts.labels(_FLOOR, lane - 0.15, [f"{style.name}: {size}"], style.colour),
         ]
-    x = _decade_axis("bound on the error, as a multiple of Z", max(decades.values()))
+    x = _decade_axis("bound ÷ Z", max(decades.values()))
     return Chart(
         "bounds", "Past 1, an interval has no lower end", x, Axis("", 4.6, -0.5, hidden=True), traces, right_margin=24
     )
@@ -123,7 +123,7 @@ def _terms(s: Slack, result: tt.PrintedResult, exact: float) -> Chart:
         ),
     ]
     so_far = np.logaddexp.reduce(result.log_terms[reached]) - result.log_bounds["spectral"]
-    x, y = Axis("spin i; the sweep runs leftwards", 0, s.side**2 + 1), _decade_axis("relative size", terms.max())
+    x, y = Axis("← spin i", 0, s.side**2 + 1), _decade_axis("relative size", terms.max())
     return Chart("terms", f"Theorem 2's terms: {math.exp(so_far):.0%} of it so far", x, y, traces, click=("spin", None))
 
 

@@ -23,6 +23,7 @@ def here(monkeypatch):
 def final(**settings):
     frame = last(VIEW.frames(AllMethods(**settings)))
     assert_sound(frame, settings)
+    assert all(table(frame))
     return frame
 
 
@@ -51,7 +52,7 @@ def uai(model):
 
 def test_the_numbers_are_those_of_the_public_calls():
     facts = final(budget=30).facts
-    model = mrf.stereo(*mrf.motorcycle(8), mrf.StereoEnergy(8, 60, 5))
+    model = mrf.stereo(*mrf.motorcycle(8), mrf.StereoEnergy(8, 60, 10))
     for method in contest.ON_STEREO:
         result = optimize.minimize(model, method, 30)
         assert (facts[f"{method}_energy"], facts.get(f"{method}_bound", -np.inf)) == (result.energy, result.bound)
@@ -76,6 +77,12 @@ def test_the_verdicts_follow_the_bounds(bounds, first, second):
     reading = contest_verdict.reading(standing(**bounds))
     assert f"is best” {first}" in reading
     assert f"good” {second}" in reading
+
+
+def test_a_tie_says_who_came_first():
+    tied = standing(aggregate_bundle=100, trws=100)
+    tied.entries["trws"].bounds[0] = 100
+    assert "holds, though TRW-S gets as high sooner" in contest_verdict.reading(tied)
 
 
 def test_dmrg_is_on_the_scale_of_table_2():

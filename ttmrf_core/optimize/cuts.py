@@ -40,7 +40,7 @@ def expansion(model: Model, budget: int) -> Iterator[MinimizeResult]:
     idle, alpha = 0, 0
     while idle < count and ledger.spent < budget:
         moved, truncated = _best_move(graph, labels, alpha, penalty, net, flows[alpha % len(flows)])
-        gained = _gains(graph, labels, moved, penalty)
+        gained = (moved != labels).any() and _gains(graph, labels, moved, penalty)
         ledger.note = TRUNCATED if truncated else ledger.note
         labels, idle, alpha = moved if gained else labels, 0 if gained else idle + 1, (alpha + 1) % count
         swept, due = alpha == 0 or idle == count, ledger.due()
@@ -112,7 +112,7 @@ def _set_capacities(
 ) -> bool:
     """The sink's side takes α. Each edge starts with as much of its flow as fits."""
     starts, unary, first, second, table_starts, tables, weights = graph
-    terminal, residual, truncated = net.terminal, net.residual, False
+    terminal, residual, arcs, sisters, truncated = net.terminal, net.residual, net.arcs, net.sisters, False
     counts = np.empty_like(labels)
     for v in range(len(labels)):
         counts[v] = starts[v + 1] - starts[v]
@@ -132,8 +132,8 @@ def _set_capacities(
                 _min(weight * tables[at + new_p * width + new_q], penalty),
             )
         rise_a, rise_b, forward, backward, cut_short = parts
-        flow, arc = -_min(-_min(np.float64(flows[edge]), forward), backward), net.arcs[edge]
-        capacities[edge], residual[arc], residual[net.sisters[arc]] = forward, forward - flow, backward + flow
+        flow, arc = -_min(-_min(np.float64(flows[edge]), forward), backward), arcs[edge]
+        capacities[edge], residual[arc], residual[sisters[arc]] = forward, forward - flow, backward + flow
         terminal[a] += rise_a - flow
         terminal[b] += rise_b + flow
         truncated |= cut_short

@@ -24,7 +24,7 @@ _PRESETS = {name: f"{name} energy" for name in mrf.STEREO_ENERGIES}
 _FORMULA = r"\text{bound} \le \min_x E(x) \le \text{energy}"
 
 _STEREO = {
-    "weight": Slider("Smoothness", "w", 1.0, 100.0, 5.0, log_steps=200, marks=dict.fromkeys((1.0, 10.0, 100.0), "")),
+    "weight": Slider("Smoothness", "w", 1.0, 100.0, 10.0, log_steps=200, marks=dict.fromkeys((1.0, 10.0, 100.0), "")),
     "cap": Slider("Largest cost of a jump", "T", 1, 16, default=2, marks={1: "Potts", 7: "", 16: ""}, more=True),
     "power": Slider("Power of a jump", "e", 1, 2, default=1, marks={1: "", 2: ""}, more=True),
 }

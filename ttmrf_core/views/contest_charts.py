@@ -70,8 +70,8 @@ def table(standing: Standing) -> Chart:
         )
     rows = range(1, len(standing.methods) + 1)
     cells = [(x, row, text) for row in rows for x, text in _cells(standing, standing.methods[row - 1]).items()]
-    across, down, texts = zip(*cells, strict=True)
-    last = "Table 2" if standing.photograph is None else "" if standing.truth is None else "bad pixels"
+    across, down, texts = zip(*(cell for cell in cells if cell[2]), strict=True)  # plotly never refills an empty one.
+    last = "Table 2" if standing.photograph is None else " " if standing.truth is None else "bad pixels"
     traces += [
         charts.labels(0.1, rows, [STYLES[method].name for method in standing.methods]),
         charts.labels(_COLUMNS, 0, ["bound", "energy", last], GREY, "middle left"),

@@ -65,7 +65,9 @@ def reading(standing: Standing) -> str:
     if verdict := verdicts.get("aggregate_is_best"):
         rivals = [STYLES[name].name for name in ahead_of_aggregate(standing)]
         outcome = {
-            "holds": "holds: no other climbs higher",
+            "holds": "holds, though TRW-S gets as high sooner"
+            if _sooner(standing)
+            else "holds: no other climbs higher",
             "partly": "holds but for TRW-S, whose bound is higher",
             "fails": f"fails: {' and '.join(rivals[:2])} {'climb' if len(rivals) > 1 else 'climbs'} higher",
         }
@@ -74,6 +76,13 @@ def reading(standing: Standing) -> str:
         share = np.floor(1000 * (climb(standing, "adaptive") or 0)) / 10
         parts.append(f"“Adaptive is surprisingly good” {verdict}: it climbs {share:g}% of the way.")
     return " ".join([*parts, on_energies(standing)])
+
+
+def _sooner(standing: Standing) -> bool:
+    """Whether TRW-S reaches the aggregate bundle's last bound on less of the budget."""
+    ours, trws = standing.entries["aggregate_bundle"], standing.entries["trws"]
+    height = ours.bound - TIE * (standing.bound - start(standing))
+    return bool(trws.bound >= height and (trws.bounds < height).sum() < (ours.bounds < height).sum())
 
 
 def on_energies(standing: Standing) -> str:

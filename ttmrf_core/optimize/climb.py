@@ -37,8 +37,8 @@ class Climb(ABC):
             g=np.empty(problem.components, COMPONENT),
             span=np.empty(problem.multipliers if remembers else problem.components, COORDINATE),
             slots=np.zeros(len(oracle.prices), np.uint32),
-            labels=np.zeros(problem.variables, np.int32),
-            trial_labels=np.zeros(problem.variables, np.int32),
+            labels=np.zeros(problem.variables, np.int64),
+            trial_labels=np.zeros(problem.variables, np.int64),
         )
 
     @property
@@ -47,7 +47,7 @@ class Climb(ABC):
 
     @property
     def stop(self) -> StopReason | None:
-        return _STOPS[self._state["status"]]
+        return _STOPS[int(self._state["status"])]
 
     @property
     def calls(self) -> int:
@@ -115,6 +115,8 @@ class Climb(ABC):
 
     def result(self) -> MinimizeResult:
         log, state, note = self._point.log[: self.calls], self._state, ""
+        if 2 * len(log) < len(self._point.log) < 100_000:  # A view would keep the unused room alive.
+            log = log.copy()
         log.flags.writeable = False
         if state["status"] == BAD_STEP:
             step = state["refused_step"]
@@ -125,7 +127,7 @@ class Climb(ABC):
         return MinimizeResult(
             bound=float(state["bound"]),
             energy=float(state["best_primal"]),
-            labels=self._point.labels.astype(np.int64),
+            labels=self._point.labels.copy(),
             stop=self.stop,
             dual=log["dual"],
             primal=log["primal"],

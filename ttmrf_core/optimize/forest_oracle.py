@@ -52,7 +52,7 @@ def solve_forest(oracle: ForestOracle) -> float:
             share = (oracle.theta[item["theta"] + state] - SCALE * total) / item["copies"]
             for at in range(item["at"] + state, end, states):
                 costs[at] = share + SCALE * prices[at]
-    return _solve_trees(oracle.nodes, np.int64(0), len(oracle.nodes), costs, oracle.choices)
+    return _solve_trees(oracle.nodes, 0, len(oracle.nodes), costs, oracle.choices)
 
 
 @helper
@@ -67,7 +67,7 @@ def _solve_trees(nodes: Any, first: int, end: int, costs: Floats, choices: Ints)
     total = 0.0
     for index in range(first, end):
         node = nodes[index]
-        above = np.int64(choices[nodes[node["parent"]]["choice"]]) if node["parent"] >= 0 else 0
+        above = int(choices[nodes[node["parent"]]["choice"]]) if node["parent"] >= 0 else 0
         least, label = _best(node, above, costs)
         choices[node["choice"]] = label
         if node["edge_choice"] >= 0:
@@ -128,7 +128,7 @@ def polish_forest(oracle: ForestOracle, labels: Ints, turn: int) -> float:
         _solve_trees(nodes, first, end, costs, labels)
     energy = 0.0
     for variable in range(len(starts) - 1):
-        energy += _local(oracle, labels, variable, np.int64(labels[variable]), variable, np.inf)
+        energy += _local(oracle, labels, variable, int(labels[variable]), variable, np.inf)
     return energy
 
 

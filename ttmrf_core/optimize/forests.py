@@ -54,7 +54,7 @@ def forest_oracle(graph: Pairwise, forests: Ints, edges: Ints, penalty: float) -
         items, np.concatenate([graph.unary, tables]), nodes, arc_starts, by_holder, blocks, free_nodes, penalty,
         prices=np.zeros(2 * states),
         costs=np.concatenate([np.zeros(zero + 1), graph.tables]),
-        choices=np.zeros(len(copy_at), np.int32),
+        choices=np.zeros(len(copy_at), np.int64),
     )  # fmt: skip
 
 

@@ -55,7 +55,7 @@ def grid_oracle(grid: WeightedGrid, band: Band) -> GridOracle:
         room=new_room(band, longest),
         spare_costs=aligned(np.zeros(longest * labels * LANES)),
         spare_weights=aligned(np.zeros(longest * LANES)),
-        disputed=np.zeros(width + 1, np.uint32),
+        disputed=np.zeros(width + 1, np.int64),
     )  # fmt: skip
 
 
@@ -130,7 +130,7 @@ def grid_subgradient(oracle: GridOracle, g: Any) -> tuple[int, int]:
             disputed[np.uint64(found)] = x
             found += choices[np.uint64(first + x)] != choices[np.uint64(image + first + x)]
         for i in range(found):
-            x = np.int64(disputed[i])
+            x = disputed[i]
             here = (y // LANES * width + x) * row + y % LANES
             there = columns + (x // LANES * height + y) * row + x % LANES
             up, down = choices[np.uint64(first + x)] * LANES, choices[np.uint64(image + first + x)] * LANES

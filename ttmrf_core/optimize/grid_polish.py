@@ -66,7 +66,7 @@ def _resolve(oracle: GridOracle, rows: bool) -> None:
                                 costs[np.uint64(into + (other - d - 1) * LANES)] -= saving
                             if other + d + 1 < labels:
                                 costs[np.uint64(into + (other + d + 1) * LANES)] -= saving
-            solve_block(costs, oracle.spare_weights, np.int64(0), length, band, oracle.room)
+            solve_block(costs, oracle.spare_weights, 0, length, band, oracle.room)
             trace_back(
                 band, oracle.room, length, oracle.choices, polished + first * chain_stride, 2 * chain_stride, stride
             )

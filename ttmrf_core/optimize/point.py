@@ -1,4 +1,4 @@
-"""What all methods on the dual share: the point, the counting of oracle calls, the best bound and the best labelling."""
+"""What all methods on the dual share: the point, the count of oracle calls, and the best bound and labelling."""
 
 from typing import Any, NamedTuple
 

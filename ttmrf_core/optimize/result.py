@@ -42,6 +42,21 @@ class MinimizeResult:
         return np.maximum.accumulate(self.dual)
 
     @property
+    def best_by_iteration(self) -> Floats:
+        """The best dual at the first call, and then at the end of each iteration."""
+        return self.best_dual[self._iterates]
+
+    @property
+    def falls(self) -> float:
+        """The share of iterations that lowered the dual."""
+        duals = self.dual[self._iterates]
+        return float(np.mean(duals[1:] < duals[:-1])) if len(duals) > 1 else 0.0
+
+    @property
+    def _iterates(self) -> Ints:
+        return np.concatenate([[0], np.flatnonzero(np.diff(self.iteration[1:], append=-1)) + 1])
+
+    @property
     def oracle_calls(self) -> int:
         return len(self.dual)
 

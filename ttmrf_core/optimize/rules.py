@@ -130,7 +130,8 @@ def exact(ray: Ray) -> float:
 RULES = {
     rule.__name__: rule
     for rule in (
-        constant, harmonic, square_root, geometric, polyak, adaptive, backtracking, adaptive_backtracking, fletcher, exact,
+        constant, harmonic, square_root, geometric, polyak, adaptive,
+        backtracking, adaptive_backtracking, fletcher, exact,
     )
 }  # fmt: skip
 SEARCHES = ("backtracking", "adaptive_backtracking", "fletcher", "exact")

@@ -32,7 +32,7 @@ def cover(graph: Pairwise, grid_shape: tuple[int, int] | None, split: Split) -> 
         return np.arange(len(edges)) - np.repeat(firsts, counts), edges
     if counts.max(initial=0) * len(counts) > MAX_COPIES:
         raise ValueError(f"spanning trees would hold more than {MAX_COPIES:,} edges; use split='forests'")
-    forests = np.arange(counts.max(initial=0))[:, None]
+    forests: Ints = np.arange(int(counts.max(initial=0)))[:, None]
     return np.repeat(forests, len(counts)), edges[firsts + forests % counts].ravel()
 
 

@@ -1,6 +1,6 @@
 """The kinds of control. Each checks a value, and reads one from the text of a link."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -75,6 +75,7 @@ class Choice:
 
     label: str
     options: Mapping[str, str]
+    more: bool = False  # out of sight, in a menu
 
     @property
     def default(self) -> str:
@@ -93,12 +94,68 @@ class Choice:
 
 
 @dataclass(frozen=True, eq=False)
+class Choices:
+    """One or more of a few names. The setting joins them by commas, in the order of `options`."""
+
+    label: str
+    options: Mapping[str, str]
+    default: str
+
+    def show(self, value: str) -> str:
+        return ", ".join(self.options[name] for name in value.split(","))
+
+    def check(self, value: object) -> str:
+        names = [name.strip().lower() for name in str(value).split(",") if name.strip()]
+        for name in names or [""]:
+            if name not in self.options:
+                raise ValueError(f"{self.label} must be one or more of {', '.join(self.options)}, not {quoted(name)}")
+        return ",".join(name for name in self.options if name in names)
+
+    def parse(self, text: str) -> str:
+        return self.check(text)
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """Entries that buttons add and remove, such as pinned runs. The setting joins them by semicolons.
+
+    A button adds only its key in `offers`. `complete` turns that into an entry from the other settings
+    as they then are, or checks an entry that is whole; it returns the entry and the words that show it.
+    """
+
+    label: str
+    offers: Mapping[str, str]  # and the words on their buttons
+    complete: Callable[[str], tuple[str, str]]
+    most: int
+    trail: bool = False  # Each entry builds on the one before, so only the last can be taken back.
+    default: str = ""
+    more: bool = True  # It is a button, not a control that a reader must understand.
+
+    def words(self, value: str) -> list[str]:
+        return [self.complete(entry)[1] for entry in value.split(";") if entry]
+
+    def show(self, value: str) -> str:
+        return "; ".join(self.words(value)) or "none"
+
+    def check(self, value: object) -> str:
+        entries = [entry.strip() for entry in str(value).split(";") if entry.strip()]
+        if len(entries) > self.most:
+            raise ValueError(f"{self.label} can hold at most {self.most}, not {len(entries)}")
+        return ";".join(self.complete(entry)[0] for entry in entries)
+
+    def parse(self, text: str) -> str:
+        return self.check(text)
+
+
+@dataclass(frozen=True, eq=False)
 class Text:
     """A line that the user types, such as a formula."""
 
     label: str
     default: str
     longest: int = 200
+    examples: Mapping[str, str] = field(default_factory=dict)  # by the words on their buttons
+    guide: str = ""  # Markdown, shown with the examples
 
     def show(self, value: str) -> str:
         return quoted(value)
@@ -131,7 +188,7 @@ class Upload:
         return self.check(text)
 
 
-Control = Slider | Choice | Text | Upload
+Control = Slider | Choice | Choices | Kept | Text | Upload
 
 
 def quoted(text: str) -> str:

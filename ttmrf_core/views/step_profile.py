@@ -2,35 +2,30 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
 
 from ttmrf_core import optimize
 from ttmrf_core.arrays import Floats
-from ttmrf_core.optimize import MinimizeResult, Proposal, StopReason, rules
-from ttmrf_core.optimize.ascent import GAMMA0, GAMMA1
+from ttmrf_core.optimize import MinimizeResult, Proposal, rules
+from ttmrf_core.streams import last
 
-from . import charts, stereo_runs
+from . import charts, lab, stereo_runs
 from .charts import Axis, Chart
 from .controls import Slider
-from .numbers import counted, latex, plain, round_up
+from .disputes import dispute_picture
+from .numbers import latex, plain, round_up
 from .pacing import in_turns, paced
-from .palette import DISPUTED, EXACT, GUIDE, STEP_RULES
+from .palette import STEP_RULES
+from .profile_chart import OVERDRAW, profile_chart, reach_of
 from .settings import Settings, setting
+from .snippets import program
+from .standings import ENDINGS
 from .view import Arrangement, Frame, Progress, View
 
 _SMALLEST_GAP, _LARGEST_GAP = 1e-3, 1e5
-_MOST_KINKS_MARKED = 80
-_OVERDRAW = 5  # The profile goes this far past its axis, which the panel may be holding wider.
-_ENDINGS: dict[StopReason | None, str] = {
-    StopReason.JAMMED: " (jammed)",
-    StopReason.DIVERGED: " (diverged)",
-    StopReason.OPTIMAL: " (optimal)",
-}
-_FULL_NAMES = {"adaptive_backtracking": "backtracking from adaptive"}
-_PROFILE = EXACT._replace(name="dual", marker="circle")
 
 
 @dataclass(frozen=True)
@@ -49,22 +44,8 @@ class StepProfile(Settings):
             marks=dict.fromkeys((1e-3, 0.01, 0.1, 1.0, 10.0), ""),
         )
     )
-    gamma0: float = setting(
-        Slider(
-            "Growth after a gain",
-            "γ₀",
-            1.0,
-            2.5,
-            GAMMA0,
-            step=0.005,
-            marks={1.0: "", GAMMA0: "slides", 1.8: "", 2.0: "", 2.5: ""},
-        )
-    )
-    gamma1: float = setting(
-        Slider(
-            "Cut after a loss", "γ₁", 0.1, 0.9, GAMMA1, step=0.0025, marks={0.1: "", GAMMA1: "slides", 0.7: "", 0.9: ""}
-        )
-    )
+    gamma0: float = setting(lab.GROWTH)
+    gamma1: float = setting(lab.CUT)
     budget: int = setting(
         Slider("Oracle calls", "", 300, 3000, 300, step=100, marks={300: "", 1000: "", 3000: ""}, more=True)
     )
@@ -97,7 +78,20 @@ def frames(s: StepProfile) -> Iterator[Frame]:
             _photograph(s.levels),
             *([_race(s, work)] if len(work.runs) == len(STEP_RULES) else []),
         ]
-        yield Frame(drawn, _reading(s, work, done), _formula(work), None if done else Progress(work.share, work.task))
+        progress = None if done else Progress(work.share, work.task)
+        posed = [replace(chart, y=replace(chart.y, low=_SMALLEST_GAP)) for chart in drawn if chart.name == "race"]
+        yield Frame(drawn, _reading(s, work, done), _formula(work), progress, _facts(work) if done else {}, posed)
+
+
+def _facts(work: _Work) -> dict[str, float | str]:
+    assert work.point is not None
+    facts: dict[str, float | str] = {"disputes": work.point.disagreements, "energy": work.energy}
+    for method, (step, gain, calls) in work.proposals.items():
+        facts |= {f"step_{method}": step, f"gain_{method}": gain, f"calls_{method}": calls}
+    left = {method: float(gap[-1]) for method, gap in work.gaps.items()}
+    facts |= {f"gap_{method}": gap for method, gap in left.items()}
+    facts |= {f"iterations_{method}": int(run.iteration[-1]) for method, run in work.runs.items()}
+    return facts | {"winner": min(left, key=left.__getitem__), "falls_adaptive": work.runs["adaptive"].falls}
 
 
 def _work(s: StepProfile) -> Iterator[_Work]:
@@ -108,7 +102,10 @@ def _work(s: StepProfile) -> Iterator[_Work]:
     if point.disagreements:
         work.proposals = {method: point.propose(method, s.step) for method in STEP_RULES}
         yield work
-    work.point, work.at_point = point, [_profile(point, work.proposals), _disparities(point, s.levels)]
+    work.point, work.at_point = (
+        point,
+        [_profile(point, work.proposals), dispute_picture("disparities", "Disparity", point)],
+    )
 
     work.task = "Looking for the lowest energy"
     for reference in stereo_runs.reference(s.levels):
@@ -128,40 +125,8 @@ def _work(s: StepProfile) -> Iterator[_Work]:
 
 
 def _profile(point: optimize.Ascent, proposals: dict[str, Proposal]) -> Chart:
-    best, own = (proposals.get(method, Proposal(0.0, 0.0, 0)) for method in ("exact", "adaptive"))
-    reach = round_up(max(2 * best.step, 1.1 * own.step) or point.problem.unit)
-    profile = point.profile(_OVERDRAW * reach)
-    top = round_up(max(1.1 * best.gain, -2 * own.gain) or abs(profile.gains[-1]) / _OVERDRAW or 1.0)
-    kinks = np.flatnonzero(profile.steps[1:-1] <= reach) + 1
-    marked = kinks if len(kinks) <= _MOST_KINKS_MARKED else kinks[:0]
-    traces = [
-        charts.guide([0, _OVERDRAW * reach], 0, GUIDE._replace(dash="solid"), 1),
-        charts.line(profile.steps, profile.gains, _PROFILE, 2),
-        charts.markers(profile.steps[marked], profile.gains[marked], _PROFILE, 4.5),
-    ]
-    texts = []
-    for lane, (method, style) in enumerate(STEP_RULES.items()):
-        step, gain, calls = proposals.get(method, Proposal(math.nan, math.nan, 0))
-        end = min(step, 2 * _OVERDRAW * reach)
-        own_traces = [
-            charts.markers(end, gain, style, 13),
-            charts.in_lanes(charts.lollipop(end, lane + 0.32, style)),
-        ]
-        traces += map(charts.answer, own_traces)
-        choice = f"α = {plain(step, 2)}{' →' if step > reach else ''}" if step > 0 else "no step"
-        name = _FULL_NAMES.get(method, style.name)
-        texts.append(f" {name}: {choice}, {counted(calls, 'call')}" if proposals else f" {name}")
-    colours = [style.colour for style in STEP_RULES.values()]
-    traces.append(charts.answer(charts.in_lanes(charts.labels(0, np.arange(len(texts)) - 0.14, texts, colours))))
-    return Chart(
-        "profile",
-        f"The dual along g at iteration {point.iteration}: {counted(len(kinks), 'kink')}",
-        Axis("step length α", 0, reach, most_ticks=6),
-        Axis("gain in the dual", -0.6 * top, top),
-        traces,
-        lanes=Axis("", len(STEP_RULES) - 0.4, -0.6, hidden=True),
-        right_margin=26,
-    )
+    reach = reach_of(point, proposals)
+    return profile_chart(point.profile(OVERDRAW * reach), reach, point.iteration, proposals, STEP_RULES)
 
 
 def _race(s: StepProfile, work: _Work) -> Chart:
@@ -179,7 +144,7 @@ def _race(s: StepProfile, work: _Work) -> Chart:
             charts.answer(charts.markers(len(gap), gap[-1], style)),
         ]
         ends.append(gap[-1])
-        names.append(f"\u2002{style.name}{_ENDINGS.get(stop, '')}")
+        names.append(f"\u2002{style.name}{f' ({ENDINGS[stop]})' if stop in ENDINGS else ''}")
     low, high = math.log10(bottom), math.log10(top)
     heights = 10 ** charts.spread_apart(np.log10(ends), 0.056 * (high - low), low + 0.1, high - 0.1)
     traces.append(
@@ -189,14 +154,6 @@ def _race(s: StepProfile, work: _Work) -> Chart:
     return Chart(
         "race", "Each rule on its own: the gap left", x, y, traces, click=("iteration", None), right_margin=160
     )
-
-
-def _disparities(point: optimize.Ascent, levels: int) -> Chart:
-    rows, columns = point.labellings()
-    count = levels
-    greys = [f"rgb({level},{level},{level})" for level in np.linspace(25, 245, count).astype(int)]
-    picture = charts.image(np.where(rows == columns, rows, count), [*greys, DISPUTED])
-    return charts.image_chart("disparities", f"Disparity; {point.disagreements:,} in dispute", picture)
 
 
 @cache
@@ -242,9 +199,26 @@ def _formula(work: _Work) -> str:
     )
 
 
+def snippet(s: StepProfile) -> str:
+    body = """
+        pair = mrf.motorcycle(block=round(64 / levels))
+        problem = optimize.Decomposition(mrf.stereo(*pair, mrf.StereoEnergy(labels=levels, data_cap=60, weight=10)))
+        tuning = dict(step=step, gamma0=gamma0, gamma1=gamma1)
+        point = optimize.Ascent(problem, "adaptive", 1000, **tuning)
+        point.advance(iteration - 1)
+        *_, reference = optimize.start(problem, budget=600).results()
+
+        plotted = {"gain in the dual": point.profile(longest).gains}
+        for rule in ("constant", "adaptive", "backtracking", "adaptive_backtracking", "fletcher", "exact"):
+            *_, run = optimize.Ascent(problem, rule, budget, **tuning).results()
+            plotted[f"gap left by {rule}"] = max(reference.energy - run.best_dual[-1], 1e-3)
+    """
+    return program(body, **vars(s), longest=OVERDRAW * last(frames(s)).charts[0].x.high)
+
+
 VIEW = View(
     name="profile",
-    title="The profile",
+    title="Profile",
     question="Does the best step at every iteration make the best rule?",
     settings=StepProfile,
     frames=frames,
@@ -272,7 +246,7 @@ VIEW = View(
         r"\gamma_0, \gamma_1": "the factors by which δ grows and shrinks",
     },
     source=(
-        "Slides on dual decomposition, subgradient ascent and bundle methods for MRFs (in Russian): eqs. (3), (4), (6) "
+        f"{lab.SLIDES}: eqs. (3), (4), (6) "
         "and (7), and the figure “Profile”. They name the line searches without details, so each is one standard form. "
         "The photographs are the Middlebury 2014 motorcycle (Scharstein et al., GCPR 2014), as scikit-image ships them."
     ),
@@ -285,4 +259,5 @@ VIEW = View(
         rules.fletcher,
         rules.exact,
     ),
+    snippet=snippet,
 )

@@ -1,0 +1,23 @@
+"""A picture of the labels on which rows and columns agree, and of the pixels in dispute."""
+
+from functools import cache
+
+import numpy as np
+
+from ttmrf_core import optimize
+
+from . import charts
+from .charts import Chart
+from .palette import DISPUTED
+
+
+def dispute_picture(name: str, what: str, run: optimize.Climb) -> Chart:
+    rows, columns = run.labellings()
+    count = run.problem.multipliers // run.problem.variables
+    picture = charts.image(np.where(rows == columns, rows, count), _colours(count))
+    return charts.image_chart(name, f"{what}; {run.disagreements:,} in dispute", picture)
+
+
+@cache
+def _colours(count: int) -> list[str]:
+    return [*(f"rgb({level},{level},{level})" for level in np.linspace(25, 245, count).astype(int)), DISPUTED]

@@ -3,6 +3,8 @@
 A tag moves a number by less than TAGS units in its last place. The number must be finite.
 """
 
+# mypy: allow-untyped-decorators
+
 from typing import Any
 
 from llvmlite import ir

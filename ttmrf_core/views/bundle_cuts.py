@@ -61,7 +61,8 @@ class _Stage(NamedTuple):
 @lru_cache(64)
 def _stages(weight: float, size: int) -> list[_Stage]:
     """The method on one multiplier, where an inner product is a plain product."""
-    cuts, slopes, stages, tried = new_cuts(size), np.zeros(size + 1), [], []
+    cuts, slopes, stages = new_cuts(size), np.zeros(size + 1), []
+    tried: list[float] = []
     centre, level, point, predicted, nulls = _START, _PAIR.oracle(_START)[0], _START, 0.0, 0
     for _ in range(_MOST_CUTS):
         new, tried = least_useful(cuts), [*tried, point]
@@ -94,7 +95,10 @@ def frames(s: BundleCuts) -> Iterator[Frame]:
         rf" = {latex(stage.following)}, \qquad \frac{{1}}{{w_k}} = \gamma\, \frac{{\text{{gap}}}}{{\|g\|^2}}"
     )
     step = abs(stage.following - stage.centre)
-    now = f"After {counted(s.cuts, 'cut')} the centre is {fixed(top - reached, 2)} below the peak, and the next step is {fixed(step, 2)}"
+    now = (
+        f"After {counted(s.cuts, 'cut')} the centre is {fixed(top - reached, 2)} below the peak, "
+        f"and the next step is {fixed(step, 2)}"
+    )
     for _, done in paced(race.run(s.problem, [s.seed], s.budget)):
         drawn = [picture, race.chart(f"On the grid, with {counted(s.size, 'cut')}", s.budget)]
         if not done:

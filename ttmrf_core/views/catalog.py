@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import (
+    all_methods,
     bundle_cuts,
     certified_interval,
     choose_step,
@@ -76,6 +77,7 @@ TOPICS = (
             two_prices.VIEW,
             bundle_cuts.VIEW,
             gap_parts.VIEW,
+            all_methods.VIEW,
         ),
     ),
     Page(

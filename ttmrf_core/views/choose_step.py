@@ -98,7 +98,7 @@ def frames(s: ChooseStep) -> Iterator[Frame]:
     curve = _profile(case, s.iteration, s.taken, OVERDRAW * reach)
     drawn = [profile_chart(curve, reach, point.iteration, lanes, _STYLES)]
     formula = rf"\lambda \leftarrow \lambda + {latex(s.step)}\, g, \qquad \|g\|^2 = {latex(2 * point.disagreements)}"
-    for best, done in paced(lab.optimum(s.problem, s.seed)):
+    for best, done in paced(lab.optimum(s.problem, s.seed)):  # noqa: B007
         if not done:
             yield Frame(drawn, f"Your step changes the dual by {plain(gain, 2)}.", formula, Progress(0.5, "Solving"))
     count = yours.calls - start
@@ -115,7 +115,8 @@ def frames(s: ChooseStep) -> Iterator[Frame]:
 
 
 def _distances(away: Floats, g: Floats, steps: Floats) -> Floats:
-    return np.sqrt(np.maximum((away * away).sum() - 2 * steps * (away * g).sum() + steps**2 * (g * g).sum(), 0))
+    squares = (away * away).sum() - 2 * steps * (away * g).sum() + steps**2 * (g * g).sum()
+    return np.asarray(np.sqrt(np.maximum(squares, 0)))
 
 
 def _distance_chart(away: Floats, g: Floats, reach: float, step: float) -> Chart:

@@ -142,7 +142,8 @@ def _picture(model: mrf.Model, labels: np.ndarray) -> Chart:
     unhappy = np.array([table[tuple(labels[scope])] > table.min() for scope, table in edges])
 
     def strokes(chosen: np.ndarray, style: Style, width: float) -> charts.Trace:
-        return charts.guide(*(charts.segments(*side[ends[chosen]].T) for side in (columns, rows)), style, width)
+        across, down = (charts.segments(*side[ends[chosen]].T) for side in (columns, rows))
+        return charts.guide(across, down, style, width)
 
     traces = [
         charts.answer(strokes(unhappy, PALE._replace(colour=VERMILION), 8)),
@@ -179,14 +180,15 @@ VIEW = View(
     arrangement=Arrangement(("history parts labels",), widths=(5.9, 2.4, 3.7)),
     explanation=(
         "A run knows two numbers: its best dual and its best energy. Between them lie two that it does not know. The "
-        "best that any multipliers can give is the optimum of the **LP relaxation**, here solved by HiGHS, and the true "
-        "minimum comes from a junction tree.\n\n"
-        "A step rule can only shrink the lowest part, **not converged**. The top part, **rounding**, needs a better way "
-        "to turn the trees' answers into one labelling. The middle part belongs to the **relaxation** itself. So a dual "
-        "that has gone flat does not prove the labelling optimal.\n\n"
-        "In the triangle each edge is a subproblem and, at full frustration, costs 1 if its ends are equal. Alone, each "
-        "edge can pay nothing. But two labels cannot make three variables all differ, so the "
-        "minimum is 1 and the best dual 0. On the grid, frustration turns up to half of the edges from attracting to repelling."
+        "best that any multipliers can give is the optimum of the **LP relaxation**, here solved by HiGHS, and the "
+        "true minimum comes from a junction tree.\n\n"
+        "A step rule can only shrink the lowest part, **not converged**. The top part, **rounding**, needs a better "
+        "way to turn the trees' answers into one labelling. The middle part belongs to the **relaxation** itself. So a "
+        "dual that has gone flat does not prove the labelling optimal.\n\n"
+        "In the triangle each edge is a subproblem and, at full frustration, costs 1 if its ends are equal. Alone, "
+        "each edge can pay nothing. But two labels cannot make three variables all differ, so the "
+        "minimum is 1 and the best dual 0. On the grid, frustration turns up to half of the edges from attracting to "
+        "repelling."
     ),
     symbols={r"\text{LP optimum}": "the least energy over the local polytope R, and the maximum of the dual"},
     source=f"{lab.SLIDES}: “LP relaxation”, and eq. (3).",

@@ -12,8 +12,8 @@ from ttmrf_core import mrf
 
 def stereo_crop(seed: int, scale: float) -> mrf.Model:
     top, left = np.random.default_rng(seed).integers([31, 45])
-    pair = [image[top : top + 32, left : left + 48] for image in mrf.motorcycle(block=8)]
-    model = mrf.stereo(*pair, mrf.StereoEnergy(labels=8, data_cap=60, weight=10))
+    one, other = (image[top : top + 32, left : left + 48] for image in mrf.motorcycle(block=8))
+    model = mrf.stereo(one, other, mrf.StereoEnergy(labels=8, data_cap=60, weight=10))
     return dataclasses.replace(model, weights=model.weights * scale / 10)
 
 

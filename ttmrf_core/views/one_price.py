@@ -42,8 +42,9 @@ def frames(s: OnePrice) -> Iterator[Frame]:
         reading = f"Both copies choose {x1}, so the subgradient is 0 and the dual, {fixed(dual, 2)}, is the minimum."
     else:
         reading = (
-            f"The copies choose {x1} and {x2}, so the subgradient is {plain(slope)}: {'raise' if slope > 0 else 'lower'} "
-            f"the price. The dual is {fixed(dual, 2)}; at best it is {fixed(best, 2)}, "
+            f"The copies choose {x1} and {x2}, so the subgradient is {plain(slope)}: "
+            f"{'raise' if slope > 0 else 'lower'} the price. The dual is {fixed(dual, 2)}; at best it is "
+            f"{fixed(best, 2)}, "
             + (
                 "which is the minimum."
                 if minimum - best < 1e-9
@@ -118,8 +119,8 @@ VIEW = View(
         "for each unit of $x$, and the second pays it. If the copies agree the payments cancel, so the sum of the two "
         "minima, the **dual**, can never exceed the true minimum.\n\n"
         "Fix the two answers, and the total is a straight line in $\\lambda$ with slope $x_2 - x_1$. The dual is the "
-        "lowest of all these lines. So it is concave, each **kink** is a subproblem changing its mind, and the slope of "
-        "the lowest line is a **subgradient**.\n\n"
+        "lowest of all these lines. So it is concave, each **kink** is a subproblem changing its mind, and the slope "
+        "of the lowest line is a **subgradient**.\n\n"
         "With convex costs some price makes the copies agree. With bumpy costs they jump past each other, and a gap "
         "remains that no price closes."
     ),

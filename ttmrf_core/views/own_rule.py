@@ -160,8 +160,8 @@ VIEW = View(
         f"the slides' adaptive rule, which then runs exactly as the built-in one does:\n\n`{ADAPTIVE}`\n\n"
         f"{lab.SHARE_LEFT} The four rivals run at their defaults. Before you celebrate, raise the number of seeds, "
         "change the problem, and multiply the energies by 100.\n\n"
-        "A formula is translated into plain arithmetic and never run as Python. In your own script, `optimize.minimize` "
-        "also takes any object with a method `step(ray)`."
+        "A formula is translated into plain arithmetic and never run as Python. In your own script, "
+        "`optimize.minimize` also takes any object with a method `step(ray)`."
     ),
     symbols={r"\texttt{" + name.replace("_", r"\_") + "}": meaning for name, meaning in program.VARIABLES.items()},
     source=f"{lab.SLIDES}: eqs. (6) and (7).",

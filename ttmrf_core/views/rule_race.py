@@ -82,7 +82,8 @@ def frames(s: RuleRace) -> Iterator[Frame]:
             yield Frame(drawn, "Racing the rules.", _formula(s), race.progress(done))
     run = race[s.watch].runs[0]
     calls = min(s.upto, run.oracle_calls) if s.axis == "calls" else int(np.sum(run.iteration <= s.upto))
-    for point, done in paced(lab.point_after(lab.Case(s.problem, s.seed, s.scale), race.entrants[s.watch].rule, calls)):
+    case = lab.Case(s.problem, s.seed, s.scale)
+    for point, done in paced(lab.point_after(case, race.entrants[s.watch].rule, calls)):  # noqa: B007
         if not done:
             yield Frame(drawn, _reading(s, race), _formula(s), race.progress(done))
     picture = dispute_picture("labels", "Its labels", point)
@@ -113,7 +114,8 @@ def _reading(s: RuleRace, race: Standings) -> str:
         if s.axis == "iterations":
             notes.append(counted(int(np.sum(standing.runs[0].iteration <= s.upto)), "call") if s.seeds == 1 else "")
         aside = ", ".join(filter(None, notes))
-        return f"{race.entrants[name].style.name} leaves {share_text(standing.left(s.points))}{f' ({aside})' if aside else ''}"
+        left = f"{race.entrants[name].style.name} leaves {share_text(standing.left(s.points))}"
+        return f"{left} ({aside})" if aside else left
 
     ranked = race.ranked(s.points)
     spent = counted(s.upto, "oracle call" if s.axis == "calls" else "iteration")
@@ -177,8 +179,8 @@ VIEW = View(
         "keeps its tuning and its factor, and follows the problem and the budget.\n\n"
         "**One seed ranks nothing.** Raise the number of seeds to see the median and the middle half.\n\n"
         "Deflection and momentum take the steps $a r^k$ along a mixture of $g$ and the last direction. The bundle "
-        "methods and L-BFGS choose their own directions. On the right, one rule's dual goes down as well as up, and its "
-        "orange pixels are those whose row and column disagree."
+        "methods and L-BFGS choose their own directions. On the right, one rule's dual goes down as well as up, and "
+        "its orange pixels are those whose row and column disagree."
     ),
     symbols={
         r"\alpha_k": "the step at iteration k",

@@ -40,7 +40,7 @@ def share_left(best_dual: Floats, optimum: float) -> Floats:
     whole = optimum - best_dual[0]
     if whole <= 1e-9 * abs(optimum):  # The first call was optimal.
         return np.full(len(best_dual), FLOOR)
-    return np.maximum((optimum - best_dual) / whole, FLOOR)
+    return np.asarray(np.maximum((optimum - best_dual) / whole, FLOOR))
 
 
 def share_text(share: float) -> str:

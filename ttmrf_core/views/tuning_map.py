@@ -182,11 +182,11 @@ VIEW = View(
     explanation=(
         "Each cell, or point, is a whole run. Click one to load it: the chart beside the map shows that run against "
         f"the rule's defaults. {lab.SHARE_LEFT}\n\n"
-        "The adaptive rule multiplies its margin $\\delta$ by $\\gamma_0$ after a gain and by $\\gamma_1$ after a loss. "
-        "When gains and losses alternate, it is their product that counts. Well below 1, $\\delta$ collapses and the "
-        "run stalls; above 1, $\\delta$ can grow without limit. The best runs lie in a narrow valley just below the curve."
-        "\n\nThe map is rough because runs are chaotic: one tie that breaks the other way changes all that follows. "
-        "Trust a region, not a cell, and check it on another seed."
+        "The adaptive rule multiplies its margin $\\delta$ by $\\gamma_0$ after a gain and by $\\gamma_1$ after a "
+        "loss. When gains and losses alternate, it is their product that counts. Well below 1, $\\delta$ collapses and "
+        "the run stalls; above 1, $\\delta$ can grow without limit. The best runs lie in a narrow valley just below "
+        "the curve.\n\nThe map is rough because runs are chaotic: one tie that breaks the other way changes all that "
+        "follows. Trust a region, not a cell, and check it on another seed."
     ),
     symbols={
         r"\gamma_0, \gamma_1": "the factors by which the adaptive rule's margin δ grows and shrinks",

@@ -102,25 +102,25 @@ def _entries(s: TwoPrices) -> dict[str, lab.Entry]:
 @cache
 def _landscape() -> tuple[list[Trace], float]:
     """Contours and the peak's height. Each contour bounds the points where all 16 planes lie above its level."""
-    from scipy import optimize as solvers  # noqa: PLC0415 - slow to import
-    from scipy import spatial
+    from scipy.optimize import linprog  # noqa: PLC0415 - slow to import
+    from scipy.spatial import HalfspaceIntersection  # noqa: PLC0415
 
     corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
     slopes, heights = (corners[:, None] - corners).reshape(-1, 2), np.add.outer(np.ravel(A), np.ravel(B)).ravel()
-    *peak, top = solvers.linprog([0, 0, -1], np.column_stack([-slopes, np.ones(16)]), heights, bounds=(None, None)).x
+    *peak, top = linprog([0, 0, -1], np.column_stack([-slopes, np.ones(16)]), heights, bounds=(None, None)).x
     tilted, rings = slopes.any(axis=1), []
     for level in top - np.arange(1, 30):
         planes = np.column_stack([-slopes, level - heights])[tilted]
-        vertices = spatial.HalfspaceIntersection(planes, np.array(peak)).intersections
+        vertices = HalfspaceIntersection(planes, np.array(peak)).intersections
         ring = vertices[np.argsort(np.arctan2(*(vertices - peak).T))]
         rings.append(np.vstack([ring, ring[:1], [np.nan, np.nan]]))
     thin, thick = np.vstack(rings), np.vstack(rings[4::5])
     marked = np.array([ring[np.nanargmin(ring[:, 0])] for ring in rings[4:10:5]])
     return [
-        charts.guide(*thin.T, PALE, 1),
-        charts.guide(*thick.T, PALE._replace(colour=GREY), 1),
-        charts.labels(*marked.T, [fixed(level, 0) for level in dual_at(marked)], GREY),
-        charts.markers(*peak, GUIDE._replace(name="peak", marker="cross"), 13),
+        charts.guide(thin[:, 0], thin[:, 1], PALE, 1),
+        charts.guide(thick[:, 0], thick[:, 1], PALE._replace(colour=GREY), 1),
+        charts.labels(marked[:, 0], marked[:, 1], [fixed(level, 0) for level in dual_at(marked)], GREY),
+        charts.markers(peak[0], peak[1], GUIDE._replace(name="peak", marker="cross"), 13),
     ], float(top)
 
 
@@ -132,8 +132,8 @@ def frames(s: TwoPrices) -> Iterator[Frame]:
         style, shown = STYLES[name], points[: s.iterations + 1]
         duals, ending = dual_at(shown), ENDINGS.get(stop, "") if len(shown) == len(points) else ""
         trails += [
-            charts.line(*shown.T, style, 2.5, dots=7, legend=True),
-            charts.labels(*shown[-1], [f"\u2002{ending}"], style.colour, "top right"),
+            charts.line(shown[:, 0], shown[:, 1], style, 2.5, dots=7, legend=True),
+            charts.labels(shown[-1, 0], shown[-1, 1], [f"\u2002{ending}"], style.colour, "top right"),
         ]
         climbs.append(charts.line(np.arange(len(duals)), duals, style, 2, dots=6))
         facts |= {f"dual_{name}": float(duals.max()), f"stop_{name}": ending or "budget"}
@@ -158,8 +158,8 @@ def frames(s: TwoPrices) -> Iterator[Frame]:
     ranked = [text for _, text in sorted(told, reverse=True)]
     listed = ", ".join([*ranked[:-1][:3], ranked[-1]])
     formula = (
-        rf"\min_{{p,q}} (A_{{pq}} + \lambda_1 p + \lambda_2 q) + \min_{{p,q}} (B_{{pq}} - \lambda_1 p - \lambda_2 q), \quad "
-        rf"A = {_matrix(A)}, \quad B = {_matrix(B)}, \quad \lambda = ({latex(s.x)},\ {latex(s.y)})"
+        rf"\min_{{p,q}} (A_{{pq}} + \lambda_1 p + \lambda_2 q) + \min_{{p,q}} (B_{{pq}} - \lambda_1 p - \lambda_2 q), "
+        rf"\quad A = {_matrix(A)}, \quad B = {_matrix(B)}, \quad \lambda = ({latex(s.x)},\ {latex(s.y)})"
     )
     yield Frame(
         drawn, f"The peak is {fixed(top, 2)}; in {counted(s.iterations, 'iteration')} {listed}.", formula, facts=facts
@@ -190,10 +190,10 @@ VIEW = View(
     explanation=(
         "Two subproblems share two binary variables, $p$ and $q$, with a price on each. The dual is a roof of flat "
         "faces, and the corners of the contours trace its ridges. A subgradient is the slope of one face.\n\n"
-        "An exact search climbs its face until it meets a ridge, and stops exactly there. On a ridge the oracle reports "
-        "one of the faces that meet, and if that face's slope leads straight over the edge, no step gains anything: the "
-        "search has **jammed**, although the ridge itself still climbs. A rule that overshoots lands on the other face, "
-        "and zigzags up the ridge.\n\n"
+        "An exact search climbs its face until it meets a ridge, and stops exactly there. On a ridge the oracle "
+        "reports one of the faces that meet, and if that face's slope leads straight over the edge, no step gains "
+        "anything: the search has **jammed**, although the ridge itself still climbs. A rule that overshoots lands on "
+        "the other face, and zigzags up the ridge.\n\n"
         "The paths come from the same code that solves stereo problems. There a point lies near thousands of ridges."
     ),
     symbols={

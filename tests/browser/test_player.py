@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import ROOT, dashboard
-from tests.browser.deck import Deck
+from tests.browser.deck import OVERFLOW, Deck
 from ttmrf_core.teaching import load_lecture
 
 FROZEN = ROOT / "tests/teaching/version_1"
@@ -103,6 +103,19 @@ def test_the_list_the_plan_and_links_that_lead_nowhere(tab, school):
     Deck(tab, TOUR).at(1).page.goto(f"{school.url}/lectures?lecture=tour&step=99")
     expect(tab.page.get_by_text("showing step 3")).to_be_visible()
     Deck(tab, TOUR).at(3).press("PageUp", 2, True)
+
+
+def test_long_text_shrinks_and_gives_way_to_the_reveal_and_a_false_claim_is_flagged(tab, school):
+    (path := school.folder / "long.toml").write_text(
+        f"format = 1\ntitle = 'a'\n[[step]]\ntitle = 'b'\ntext = '{'Setting up. ' * 70}'\nreveal = '{'Told. ' * 100}'\n"
+        "view = 'rank_growth/two_tensors'\nlayout = 'beside'\nchecks = [{ fact = 'energy_rank', below = 1 }]"
+    )
+    deck = Deck(tab, load_lecture(path)).open(1, "&projector=1")
+    tab.page.wait_for_function(f"({OVERFLOW})() <= 1")
+    deck.press("ArrowRight", 1, True).page.wait_for_function(f"({OVERFLOW})() <= 1")
+    expect(deck.part("setup")).to_be_hidden()
+    expect(deck.part("faults")).to_contain_text("long.toml, step 1, field “checks[1]”")
+    expect(deck.press("ArrowLeft", 1).part("setup")).to_be_visible()
 
 
 def test_an_upload_stays_text_loads_nothing_and_is_nobody_else_s(tab, new_tab, school):

@@ -35,7 +35,7 @@ def session_work() -> Work:
     return work
 
 
-def keep_work(key: str = "keeper", *, listen: bool = True) -> None:
+def keep_work(key: str = "keeper", *, listen: bool = True, run_again: bool = False) -> None:
     """Hand the browser what this session has changed and, if `listen`, ask for whatever it holds that is later."""
     work = session_work()
     cells = {address.key: cell for address, cell in work.written.items()}
@@ -44,7 +44,7 @@ def keep_work(key: str = "keeper", *, listen: bool = True) -> None:
         if isinstance(sent := st.session_state[key].get("cells"), dict):
             work.absorb(sent)
 
-    mount("keeper", key, absorb, cells=cells, stamps=work.stamps if listen else None, loaded=work.loaded)
+    mount("keeper", key, absorb, cells=cells, stamps=work.stamps if listen else None, due=run_again or not work.loaded)
 
 
 def out_of_band() -> DeltaGenerator:

@@ -26,7 +26,7 @@ class Numbers:
     def __init__(self) -> None:
         self._missing: dict[Run, Fact] = {}
         self._failed: dict[Run, str] = st.session_state.pop("failed runs", {})
-        self.faults: dict[str, None] = {}  # each message once
+        self._faults: dict[str, None] = {}  # each message once
 
     @property
     def complete(self) -> bool:
@@ -47,15 +47,17 @@ class Numbers:
         return next((self._failed[fact.run] for fact in facts if fact.run in self._failed), "")
 
     def fault(self, error: LectureError) -> None:
-        self.faults[str(error)] = None
+        self._faults[str(error)] = None
 
     def fill(self, prose: Prose) -> str:
         return prose.fill(self._slot)
 
+    def show_faults(self) -> None:
+        for message in self._faults:
+            st.warning(literal(message))
+
     def catch_up(self) -> None:
         """The last thing in a run: compute what was missing, and run again. Leaving the step ends the work."""
-        for message in self.faults:
-            st.warning(literal(message))
         if not self._missing:
             return
         bar = st.container(key="computing").empty()

@@ -36,10 +36,16 @@ def show_lectures(folder: Path) -> None:
             play(shelf, lecture, _stop(lecture), numbers)
         elif session_work().loaded or not name:  # The name may be that of an upload.
             _list(shelf, name)
+    # The remains of the page before stay on screen until a run ends. So a new page ends its first run without the
+    # numbers that it lacks, and has the browser ask for another.
+    new = st.session_state.get("address") != st.query_params.to_dict()
     with keeper:
-        keep_work()
+        keep_work(run_again=new and not numbers.complete)
     with st.container(key="faults"):
-        numbers.catch_up()
+        numbers.show_faults()
+        if not new:
+            numbers.catch_up()
+    st.session_state["address"] = st.query_params.to_dict()
 
 
 def _stop(lecture: Lecture) -> Stop:

@@ -103,7 +103,7 @@ def _layout(step: Step) -> str:
     wide = len(VIEWS[step.run.view].arrangement.widths) > 2
     if step.exercise:
         return "exercise"
-    return step.layout or ("above" if wide and length <= _LONGEST_ABOVE else "beside")
+    return step.layout or ("wide" if wide and length <= _LONGEST_ABOVE else "beside")
 
 
 def _script(

@@ -93,15 +93,15 @@ class Bar:
             st.button(label, key=key, on_click=leave, args=(move,), type="tertiary", icon=icon)
 
         with st.container(key="steps", gap=None):
-            st.caption(literal(self.lecture.title))
-            for number, step in enumerate(self.lecture.steps, 1):
-                label = literal(f"{number}. {step.title}") + " ✓" * (result_of(self.lecture, step) == "right")
-                move = partial(go_to, self.lecture, Stop(number))
-                item(f"**{label}**" if step is self.step else label, f"step-{number}", move)
-            st.divider()
             if self.run:
                 st.link_button(
                     "This view on its page", f"./{self.run.link}", type="tertiary", icon=":material/open_in_new:"
                 )
             item("Plan and notes", "plan", partial(go_to_plan, self.lecture), ":material/list:")
             item("All lectures", "list", go_to_list, ":material/arrow_back:")
+            st.divider()
+            st.caption(literal(self.lecture.title))
+            for number, step in enumerate(self.lecture.steps, 1):
+                label = literal(f"{number}. {step.title}") + " ✓" * (result_of(self.lecture, step) == "right")
+                move = partial(go_to, self.lecture, Stop(number))
+                item(f"**{label}**" if step is self.step else label, f"step-{number}", move)

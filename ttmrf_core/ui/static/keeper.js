@@ -10,16 +10,16 @@ const warning = element(
   { className: "ttmrf-unsaved", role: "alert" },
   "This browser will not store your work: its storage is full or switched off. Download your work before you leave.",
 );
-let session = null; // { component, stamps, loaded }
+let session = null; // { component, stamps, due }
 
 /** Fires "change" when cells may have changed by other means than typing. */
 export const cells = new EventTarget();
 
-export function render(component, { cells: written, stamps, loaded }) {
+export function render(component, { cells: written, stamps, due }) {
   for (const [key, cell] of Object.entries(written)) if (cell[0] > (read(key)?.[0] ?? -1)) store(key, cell);
   cells.dispatchEvent(new Event("change"));
   if (!stamps) return;
-  session = { component, stamps, loaded };
+  session = { component, stamps, due };
   send();
 }
 
@@ -42,7 +42,7 @@ export function send() {
   const later = keys()
     .map((key) => [key, read(key)])
     .filter(([key, cell]) => cell && cell[0] > (session.stamps[key] ?? -1));
-  if (later.length > 0 || !session.loaded) session.component.setTriggerValue("cells", Object.fromEntries(later));
+  if (later.length > 0 || session.due) session.component.setTriggerValue("cells", Object.fromEntries(later));
 }
 
 function keys() {

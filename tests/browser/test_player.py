@@ -23,7 +23,8 @@ class School:
     def start(self):
         flags = "--lectures", str(FROZEN), f"--lectures={self.folder}"
         started = dashboard(*flags, command=COMMAND, environment={"PYTHONPATH": str(ROOT)}, port=self.port)
-        self.url, self.port, self._log = self._running.enter_context(started)
+        server = self._running.enter_context(started)
+        self.url, self.port, self._log = server.url, server.port, server.log
 
     def stop(self):
         log = self._log.read_text()

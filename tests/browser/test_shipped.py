@@ -1,5 +1,7 @@
 """Whatever is in lectures/ is played, and its homework done, as a class would."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -24,7 +26,7 @@ def test_a_clicker_leads_from_the_first_step_to_the_last_and_all_fits(tab, name)
         expect(deck.part("bar").get_by_role("heading")).to_have_text(step.title)
         assert deck.reveal.count() == (revealed and bool(step.reveal))
         if step.run:
-            assert bool(tab.reading.text_content()) == (revealed or not step.conceal), step.title
+            expect(tab.reading).to_have_text(re.compile(r"\S" if revealed or not step.conceal else "^$"))
         if revealed or not step.has_reveal:  # The fullest state of a step is tried on both screens.
             for screen in sorted(SCREENS, key=lambda screen: screen != tab.page.viewport_size):
                 tab.page.set_viewport_size(screen)

@@ -109,7 +109,7 @@ def fletcher(ray: Ray) -> float:
 
 @helper
 def exact(ray: Ray) -> float:
-    """The top of the profile: intersect a rising and a falling tangent until the point lies on both."""
+    """The nearest top of the profile: intersect a rising tangent and one that is not, until the point lies on both."""
     rise_at_zero, rise = 0.0, ray.g2
     fall_at_zero, fall = math.inf, 0.0
     noise = PRECISION * (abs(ray.dual) + ray.unit * ray.g2)
@@ -117,13 +117,13 @@ def exact(ray: Ray) -> float:
     for _ in range(min(MOST_PROBES, ray.calls_left)):
         step = following
         gain, slope = probe(ray, step)
-        if slope == 0 or (fall < 0 and gain >= rise_at_zero + rise * step - noise):
+        if fall_at_zero < math.inf and gain >= rise_at_zero + rise * step - noise:
             return step if gain > noise else 0.0
-        if slope > 0:
+        if slope > 1e-9 * ray.g2:
             rise_at_zero, rise = gain - slope * step, slope
         else:
             fall_at_zero, fall = gain - slope * step, slope
-        following = max(fall_at_zero - rise_at_zero, 0.0) / (rise - fall) if fall < 0 else 4 * step
+        following = max(fall_at_zero - rise_at_zero, 0.0) / (rise - fall) if fall_at_zero < math.inf else 4 * step
     return step
 
 

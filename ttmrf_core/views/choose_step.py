@@ -175,8 +175,8 @@ def _reading(point: optimize.Ascent, facts: dict[str, float], count: int) -> str
     return (
         f"Your step {'raises' if gain >= 0 else 'lowers'} the dual by {plain(abs(gain), 2)} "
         f"{'and' if (gain >= 0) == closer else 'but'} moves λ {'closer to' if closer else 'away from'} an optimum; "
-        f"with it, your {counted(count, 'step')} would leave {share_text(facts['gap_yours'])} of the gap, "
-        f"where the best rule, {_STYLES[leader].name}, leaves {share_text(facts[f'gap_{leader}'])}."
+        f"after {counted(count, 'step')} you leave {share_text(facts['gap_yours'])} of the gap, "
+        f"and the best rule ({_STYLES[leader].name}) {share_text(facts[f'gap_{leader}'])}."
     )
 
 

@@ -41,15 +41,11 @@ def frames(s: OnePrice) -> Iterator[Frame]:
     if not slope:
         reading = f"Both copies choose {x1}, so the subgradient is 0 and the dual, {fixed(dual, 2)}, is the minimum."
     else:
+        reached = "which is the minimum" if minimum - best < 1e-9 else f"short of the minimum, {plain(minimum)}"
         reading = (
             f"The copies choose {x1} and {x2}, so the subgradient is {plain(slope)}: "
-            f"{'raise' if slope > 0 else 'lower'} the price. The dual is {fixed(dual, 2)}; at best it is "
-            f"{fixed(best, 2)}, "
-            + (
-                "which is the minimum."
-                if minimum - best < 1e-9
-                else f"and no price reaches the minimum, {plain(minimum)}."
-            )
+            f"{'raise' if slope > 0 else 'lower'} the price. The dual is {fixed(dual, 2)}; "
+            f"at best it is {fixed(best, 2)}, {reached}."
         )
     formula = (
         r"\min_x f(x) + g(x) \;\ge\; \min_{x_1} \big(f(x_1) - \lambda x_1\big) + \min_{x_2} \big(g(x_2) + \lambda x_2\big)"

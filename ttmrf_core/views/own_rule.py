@@ -38,8 +38,8 @@ _RULE = Text(
         "The adaptive rule": ADAPTIVE,
     },
     guide="\n".join(f"- `{name}`: {meaning}" for name, meaning in program.VARIABLES.items())
-    + "\n\nUse `+ - * / ^ %`, `sqrt log exp abs min max`, and `x if condition else y`. Numbers and other letters become "
-    "sliders. `name = …;` remembers a value, which is 0 at first. Press Enter to race.",
+    + "\n\nUse `+ - * / ^ %`, `sqrt log exp abs min max`, and `x if condition else y`. Numbers and other letters "
+    "become sliders. `name = …;` remembers a value, which is 0 at first. Press Enter to race.",
 )
 _RIVALS = ("constant", "adaptive", "exact", "aggregate_bundle")
 _IN_SIGHT = 3

@@ -22,7 +22,9 @@ from .standings import CALLS_AN_ITERATION, Entrant, Standings, share_text
 from .view import Arrangement, Frame, View
 
 _RULES = Choices(
-    "Rules", {method: STYLES[method].name for method in pins.TUNED}, "constant,harmonic,adaptive,exact,aggregate_bundle"
+    "Rules",
+    {method: STYLES[method].name for method in pins.TUNED},
+    "constant,square_root,adaptive,exact,aggregate_bundle",
 )
 _FORMULAS = {
     "constant": r"\text{{constant: }} {a}",

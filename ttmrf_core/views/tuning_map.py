@@ -31,6 +31,7 @@ _SLIDERS: dict[str, dict[str, Slider]] = {
     **{method: {"gamma": _FACTOR} for method in ("polyak", "aggregate_bundle")},
 }
 _GAMMA0S, _GAMMA1S = np.linspace(1, 2.5, 16).round(10), np.linspace(0.1, 0.9, 17).round(10)
+_SYMBOLS = {"gamma0": r"\gamma_0", "gamma1": r"\gamma_1", "step": "a", "ratio": "r", "gamma": r"\gamma"}
 _LEVELS = 60  # colours, from FLOOR to 1
 _VIRIDIS = ((253, 231, 37), (94, 201, 98), (33, 145, 140), (59, 82, 139), (68, 1, 84))
 _WHITE = Style("", "rgb(255,255,255)", "dash")
@@ -58,7 +59,7 @@ def frames(s: TuningMap) -> Iterator[Frame]:
         "here": Entrant(STYLES[s.rule]._replace(name="here", dash="solid"), lab.Entry(s.rule, s.at), s.scale, 3),
     }
     race, grid = Standings(entrants), s.sweep()
-    formula = r", \quad ".join(rf"\text{{{_SLIDERS[s.rule][name].symbol}}} = {latex(value)}" for name, value in s.at)
+    formula = r", \quad ".join(f"{_SYMBOLS[name]} = {latex(value)}" for name, value in s.at)
     for finals, done in paced(_work(s, race, grid)):
         known = np.isfinite(finals)
         shares = np.full(finals.shape, np.nan)
@@ -183,10 +184,10 @@ VIEW = View(
         "Each cell, or point, is a whole run. Click one to load it: the chart beside the map shows that run against "
         f"the rule's defaults. {lab.SHARE_LEFT}\n\n"
         "The adaptive rule multiplies its margin $\\delta$ by $\\gamma_0$ after a gain and by $\\gamma_1$ after a "
-        "loss. When gains and losses alternate, it is their product that counts. Well below 1, $\\delta$ collapses and "
-        "the run stalls; above 1, $\\delta$ can grow without limit. The best runs lie in a narrow valley just below "
-        "the curve.\n\nThe map is rough because runs are chaotic: one tie that breaks the other way changes all that "
-        "follows. Trust a region, not a cell, and check it on another seed."
+        "loss. When gains and losses alternate, it is their product that counts. Well below 1, $\\delta$ collapses "
+        "and the run stalls; above 1, $\\delta$ can grow without limit. The good runs lie in a band between.\n\n"
+        "The map is rough because runs are chaotic: one tie that breaks the other way changes all that follows. "
+        "Trust a region, not a cell, and check it on another seed."
     ),
     symbols={
         r"\gamma_0, \gamma_1": "the factors by which the adaptive rule's margin δ grows and shrinks",

@@ -25,7 +25,7 @@ from .standings import ENDINGS
 from .view import Arrangement, Frame, View
 
 A, B = [[0, 10], [12, 6]], [[12, 1], [3, 9]]
-_X, _Y = (-16.0, 12.0), (-14.0, 6.0)
+_X, _Y = (-20.0, 16.0), (-12.0, 4.0)
 _ITERATIONS = 25
 _OFFERED = (
     "constant",
@@ -131,6 +131,8 @@ def frames(s: TwoPrices) -> Iterator[Frame]:
     for name, (points, stop) in paths.items():
         style, shown = STYLES[name], points[: s.iterations + 1]
         duals, ending = dual_at(shown), ENDINGS.get(stop, "") if len(shown) == len(points) else ""
+        if ending and duals.max() > top - 1e-6:
+            ending = "at the peak"
         trails += [
             charts.line(shown[:, 0], shown[:, 1], style, 2.5, dots=7, legend=True),
             charts.labels(shown[-1, 0], shown[-1, 1], [f"\u2002{ending}"], style.colour, "top right"),
@@ -191,10 +193,10 @@ VIEW = View(
         "Two subproblems share two binary variables, $p$ and $q$, with a price on each. The dual is a roof of flat "
         "faces, and the corners of the contours trace its ridges. A subgradient is the slope of one face.\n\n"
         "An exact search climbs its face until it meets a ridge, and stops exactly there. On a ridge the oracle "
-        "reports one of the faces that meet, and if that face's slope leads straight over the edge, no step gains "
-        "anything: the search has **jammed**, although the ridge itself still climbs. A rule that overshoots lands on "
-        "the other face, and zigzags up the ridge.\n\n"
-        "The paths come from the same code that solves stereo problems. There a point lies near thousands of ridges."
+        "reports one of the faces that meet. A step along either slope leads onto the other face, which is level in "
+        "that direction, so nothing is gained: the search has **jammed**, although the ridge itself still climbs. A "
+        "rule that overshoots lands on the other face, and zigzags up the ridge.\n\n"
+        "The paths come from the same rules and the same loop that solve stereo problems."
     ),
     symbols={
         r"\lambda_1, \lambda_2": "what the first subproblem pays, and the second is paid, for p = 1 and for q = 1",

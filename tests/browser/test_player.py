@@ -186,6 +186,17 @@ def test_work_outlives_a_reload_and_the_server_and_moves_by_file(tab, new_tab, s
     other.tab.open(rows[2]["address"]).expect_value("temperature", "100")
 
 
+def test_neither_another_try_nor_the_return_to_the_step_loses_a_solution(tab):
+    deck = Deck(tab, PRACTICE).open(3)
+    deck.answer_rightly(PRACTICE.steps[2].exercise)
+    deck.click("Return to the step")
+    tab.expect_value("temperature", "3")
+    deck.answer_wrongly(PRACTICE.steps[2].exercise)
+    deck.click("Switch to my other version")
+    tab.expect_value("temperature", "100")
+    expect(deck.right).to_contain_text("Temperature = 100")
+
+
 def test_the_solution_is_shown_only_on_request_and_a_browser_without_storage_says_so(tab):
     tab.page.add_init_script(
         "const set = Storage.prototype.setItem; Storage.prototype.setItem = function (key, value) {"

@@ -240,6 +240,14 @@ def test_a_copied_step_keeps_any_typed_text(formula, rate):
     assert tomllib.loads(text)["step"][0]["settings"]["formula"] == formula
 
 
+def test_the_numbers_in_a_typed_rule_are_settings_too():
+    settings = VIEWS["step_rules/own"].settings(rule="0.5*α/(k + 1e-3) + 0.5", constants=(("0.5", 0.7), ("α", 3)))
+    copied = step_toml("step_rules/own", settings)
+    assert "settings.constants.'0.5' = 0.7" in copied
+    for text in (copied, copied.replace("'0.5'", "0.5")):
+        assert read_lecture((HEAD + text).encode(), "a.toml").steps[0].run.settings == settings
+
+
 def test_the_manual_s_lecture_holds():
     example = re.search(r"```toml\n(format.*?)```", (ROOT / "docs/lectures.md").read_text(encoding="utf-8"), re.DOTALL)
     assert verify(read_lecture(example[1].encode(), "manual.toml")) == []

@@ -156,9 +156,10 @@ class TargetExercise(Exercise):
         """The feedback repeats what was checked, since the controls may have moved on."""
         settings, given = self.fact.run.at(answer).settings, self.fact.run.settings.to_query()
         own = [
-            f"{control.label} = {value if isinstance(control, Text) else control.show(value)}"
+            value if isinstance(control, Text) else f"{control.label} = {control.show(value)}"
             for key, control, value, follows in settings.entries()
-            if not (follows or named(key, (*self.fixed, self.seed))) and given.get(key) != link_text(value)
+            if not (follows or named(key, (*self.fixed, self.seed)))
+            and given.get(key, link_text(control.default)) != link_text(value)
         ]
         right, report = self.judge(settings)
         return Verdict(right, report + f" Checked with {literal(', '.join(own))}." * bool(own))

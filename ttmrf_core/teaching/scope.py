@@ -72,13 +72,15 @@ def setting_names(settings: Settings) -> list[str]:
     return list(dict.fromkeys([*(entry.key for entry in settings.entries()), *vars(settings)]))
 
 
-def _flattened(table: Table) -> Iterator[tuple[str, str]]:
+def _flattened(table: Table, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    """TOML reads `constants.0.5 = 2` as three nested tables, and a link has it as one name."""
     for name, value in table.values.items():
-        for part, leaf in value.items() if isinstance(value, dict) else [("", value)]:
-            key = f"{name}.{part}" if part else name
-            if isinstance(leaf, bool) or not isinstance(leaf, str | int | float):
-                raise table.error(key, "a setting is a number, or text between quotes")
-            yield key, link_text(leaf if isinstance(leaf, str) else Table({key: leaf}, table.place).number(key))
+        if isinstance(value, dict) and len(path) < 2:
+            yield from _flattened(table.table(name), (*path, name))
+        elif isinstance(value, bool) or not isinstance(value, str | int | float):
+            raise table.error(name, "a setting is a number, or text between quotes")
+        else:
+            yield ".".join((*path, name)), link_text(value if isinstance(value, str) else table.number(name))
 
 
 def _run(view: str, query: Query, place: Place, inherited: Query | None = None) -> Run:

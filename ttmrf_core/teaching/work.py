@@ -110,6 +110,11 @@ class Entry(NamedTuple):
         kept = dict.fromkeys(json.dumps(other, sort_keys=True) for other in others if other and other != version)
         self.put(OTHERS, f"[{', '.join(kept)}]" if kept else "")
 
+    def revise(self, **changes: str) -> None:
+        """Change fields, and keep what was there as another version."""
+        revised = {field: text for field, text in (self.version | changes).items() if text}
+        self.show(revised, [self.version, *self.others])
+
     def forget_answer(self) -> None:
         for field in ("answer", "result", "report", "draft"):
             self.put(field, "")

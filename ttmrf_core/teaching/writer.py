@@ -25,7 +25,7 @@ def step_toml(view_key: str, settings: Settings) -> str:
             lines += ["# This view showed an uploaded file, which a lecture cannot hold."] * bool(value)
         elif not follows:
             path = ".".join(
-                part if re.fullmatch(r"[\w-]+", part, re.ASCII) else _string(part) for part in key.split(".")
+                part if re.fullmatch(r"[\w-]+", part, re.ASCII) else _string(part) for part in key.split(".", 1)
             )
             lines.append(f"settings.{path} = {_string(value) if isinstance(value, str) else link_text(value)}")
     return "\n".join(lines) + "\n"

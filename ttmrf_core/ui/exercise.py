@@ -46,6 +46,9 @@ def show_exercise(
         goals = ", ".join(f"{goal.name} {goal}" for goal in exercise.goals)
         st.markdown(f"**Goal.** {literal(exercise.label)}: {goals}.")
         if st.button(f"Check on {exercise.seeds} unseen seeds", key="check", type="primary") and run:
+            if verdict and verdict.right and entry.get("answer") != run.link:
+                entry.put("link", entry.get("answer"))  # Settings that reached the target are worth keeping.
+                entry.revise(answer=run.link, link=run.link, result="", report="")
             entry.put("answer", run.link)
             st.rerun()
     if verdict:

@@ -10,7 +10,7 @@ from functools import partial
 import streamlit as st
 
 from ttmrf_core.teaching import Lecture, LectureError, Step
-from ttmrf_core.teaching.exercises import Verdict
+from ttmrf_core.teaching.exercises import TargetExercise, Verdict
 from ttmrf_core.teaching.facts import Run
 from ttmrf_core.teaching.lecture import Stop
 from ttmrf_core.teaching.prose import Prose
@@ -49,7 +49,9 @@ def play(shelf: Shelf, lecture: Lecture, stop: Stop, numbers: Numbers) -> None:
     stops = [other for other in lecture.stops() if not (solved and other == Stop(stop.step, True))]
 
     _hide_other_panels(run)
-    Bar(shelf, lecture, stop, stops, run, numbers).show(on_return=partial(moves.put, "link", ""))
+    precious = isinstance(step.exercise, TargetExercise)  # The settings are the student's solution.
+    on_return = partial(moves.revise, link="") if precious else partial(moves.put, "link", "")
+    Bar(shelf, lecture, stop, stops, run, numbers).show(on_return)
     mount("player", f"layout-{_layout(step)}", stop=stop, stops=stops, moved=run != home)
     with st.container(key="stage"):
         with st.container(key="script"):

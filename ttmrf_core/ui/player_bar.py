@@ -65,7 +65,8 @@ class Bar:
             label = "The end" if later is None else "Reveal" if later.revealed else "Next"
             for key, text, stop in (("back", "Back", earlier), ("next", label, later)):
                 move = partial(go_to, self.lecture, stop or self.stop)
-                st.button(text, key, on_click=move, disabled=not stop, type="primary" if key == "next" else "secondary")
+                leads = key == "next" and stop is not None
+                st.button(text, key, on_click=move, disabled=not stop, type="primary" if leads else "secondary")
 
     def _popover(self, label: str, key: str, content: Callable[[], None]) -> None:
         """Filled only while it is open: notes may give the answer away, and a long list would slow every step."""

@@ -98,7 +98,7 @@ def test_the_best_step_loses_the_race():
 
 
 def test_the_adaptive_rule_starts_fastest_then_stalls_and_can_be_tuned_or_broken():
-    early = {method: last(stereo_runs.race(8, method, 30)).bound for method in optimize.RULES}
+    early = {method: last(stereo_runs.race(8, method, 30)).bound for method in step_profile.STEP_RULES}
     assert max(early, key=early.get) == "adaptive"
     slides = final_gaps()["adaptive"]
     assert final_gaps(budget=1000)["adaptive"] > 0.9 * slides

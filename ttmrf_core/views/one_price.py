@@ -39,7 +39,7 @@ def frames(s: OnePrice) -> Iterator[Frame]:
     (dual, slope), minimum = pair.oracle(s.price), float((pair.f + pair.g).min())
     x1, x2, best = int(first.argmin()), int(second.argmin()), float(duals.max())
     if not slope:
-        reading = f"Both copies choose {x1}, so the subgradient is 0 and the dual, {fixed(dual, 2)}, is the minimum."
+        reading = f"Both copies choose {x1}, so the subgradient is 0 and {fixed(dual, 2)} is the minimum."
     else:
         reached = "which is the minimum" if minimum - best < 1e-9 else f"short of the minimum, {plain(minimum)}"
         reading = (
@@ -48,7 +48,8 @@ def frames(s: OnePrice) -> Iterator[Frame]:
             f"at best it is {fixed(best, 2)}, {reached}."
         )
     formula = (
-        r"\min_x f(x) + g(x) \;\ge\; \min_{x_1} \big(f(x_1) - \lambda x_1\big) + \min_{x_2} \big(g(x_2) + \lambda x_2\big)"
+        r"\min_x f(x) + g(x) \;\ge\; \min_{x_1} \big(f(x_1) - \lambda x_1\big)"
+        r" + \min_{x_2} \big(g(x_2) + \lambda x_2\big)"
         rf" = {latex(first.min())} + {latex(second.min())} = {latex(dual)}"
     )
     facts = {"x1": x1, "x2": x2, "subgradient": slope, "dual": dual, "best_dual": best, "minimum": minimum}

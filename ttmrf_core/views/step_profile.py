@@ -31,7 +31,7 @@ _SMALLEST_GAP, _LARGEST_GAP = 1e-3, 1e5
 @dataclass(frozen=True)
 class StepProfile(Settings):
     iteration: int = setting(
-        Slider("Iteration", "k", 1, 300, default=46, marks={1: "", 50: "", 100: "", 200: "", 300: ""})
+        Slider("Iteration", "k", 1, 300, default=47, marks={1: "", 50: "", 100: "", 200: "", 300: ""})
     )
     step: float = setting(
         Slider(

@@ -18,18 +18,11 @@ from pathlib import Path
 import gco
 import numpy as np
 
-from ttmrf_core import mrf
+from ttmrf_core import mrf, optimize
 from ttmrf_core.mrf.grid import WeightedGrid, weighted_grid
-from ttmrf_core.optimize.result import MinimizeResult
-from ttmrf_core.optimize.rivals import RIVALS
-from ttmrf_core.streams import last
 
 TSUKUBA_OPTIMUM = 369218
 TRWS_SECONDS = {"tsukuba": 0.7, "venus": 1.8}
-
-
-def run(method: str, model: mrf.Model, budget: int = 300) -> MinimizeResult:
-    return last(RIVALS[method](model, budget))
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -47,10 +40,10 @@ def report(what: str, value: float, target: float) -> bool:
 
 
 def trws_targets(scene: str, model: mrf.Model, stored: dict[str, float]) -> list[bool]:
-    result = run("trws", model, max(map(int, stored)))
+    result = optimize.minimize(model, "trws", max(map(int, stored)))
     error = max(abs(result.dual[int(iteration) - 1] / bound - 1) for iteration, bound in stored.items())
     needed = int(np.flatnonzero(result.primal - result.dual <= 1e-3 * result.dual)[0]) + 1
-    taken = seconds(partial(run, "trws", model, needed))
+    taken = seconds(partial(optimize.minimize, model, "trws", needed))
     return [
         report(f"TRW-S on {scene}: relative distance from Kolmogorov's bounds", error, 1e-6),
         report(f"TRW-S on {scene}: seconds to a gap of 0.1% ({needed} iterations)", taken, TRWS_SECONDS[scene]),
@@ -64,8 +57,8 @@ def gco_expansion(grid: WeightedGrid) -> object:
 
 def expansion_targets(model: mrf.Model) -> list[bool]:
     grid = weighted_grid(model, "gco")
-    energy, theirs = run("expansion", model).energy, model.energy(np.asarray(gco_expansion(grid)))
-    ours, peer = seconds(partial(run, "expansion", model)), seconds(partial(gco_expansion, grid))
+    energy, theirs = optimize.minimize(model, "expansion").energy, model.energy(np.asarray(gco_expansion(grid)))
+    ours, peer = seconds(partial(optimize.minimize, model, "expansion")), seconds(partial(gco_expansion, grid))
     excess = 100 * (energy / TSUKUBA_OPTIMUM - 1)
     return [
         report(f"α-expansion on tsukuba: % above the optimum ({energy:.0f}; gco {theirs:.0f})", excess, 1),
@@ -73,18 +66,25 @@ def expansion_targets(model: mrf.Model) -> list[bool]:
     ]
 
 
-def peak_gigabytes(method: str) -> float:
+def peak_gigabytes(method: str, budget: int) -> float:
     """Of this whole process, on a pair of teddy's size with teddy's 60 labels."""
     left, right = (image[:375, :450] for image in mrf.motorcycle(1))
-    run(method, mrf.stereo(left, right, "teddy"), 2)
+    optimize.minimize(mrf.stereo(left, right, "teddy"), method, budget)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
-def main() -> int:
+def memory_targets(budgets: dict[str, int]) -> list[bool]:
+    """Call this first, since a new process inherits its parent's peak."""
     met = []
-    for method in ("trws", "bp", "expansion"):  # First, since a new process inherits its parent's peak.
+    for method, budget in budgets.items():
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            met.append(report(f"{method} on 450 × 375 × 60: peak GB", pool.submit(peak_gigabytes, method).result(), 1))
+            peak = pool.submit(peak_gigabytes, method, budget).result()
+        met.append(report(f"{method} on 450 × 375 × 60: peak GB", peak, 1))
+    return met
+
+
+def main() -> int:
+    met = memory_targets(dict.fromkeys(("trws", "bp", "expansion"), 2))
     folder = Path(os.environ["TTMRF_REFERENCE_DIR"], "stereo")
     stored = json.loads((folder / "reference.json").read_text(encoding="utf-8"))
     for scene in TRWS_SECONDS:

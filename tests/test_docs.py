@@ -8,7 +8,14 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.mark.parametrize(
-    ("page", "last_name"), [("api", "measured"), ("rivals", "estimate"), ("message-passing", "run")]
+    ("page", "last_name"),
+    [
+        ("api", "measured"),
+        ("rivals", "estimate"),
+        ("message-passing", "run"),
+        ("step-rules", "rows"),
+        ("minimizers", "result"),
+    ],
 )
 def test_the_examples_run(page, last_name):
     namespace, text = {}, (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")

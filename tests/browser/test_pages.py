@@ -25,7 +25,7 @@ def test_home_leads_to_a_page_that_fits_a_projector(tab, topic):
     expect(tab.page.locator(".st-key-formula .katex")).to_be_visible()
     box = tab.settle().reading.bounding_box()
     assert box["y"] + box["height"] <= 720
-    assert tab.page.evaluate("[...document.querySelectorAll('figcaption')].every(c => c.scrollWidth <= c.clientWidth)")
+    assert tab.page.evaluate("[...document.querySelectorAll('figcaption')].every(c => c.clientHeight < 30)")
     expect(tab.page.locator(".katex-error")).to_have_count(0)
     tab.page.get_by_text("The code that runs").click()
     expect(tab.page.get_by_test_id("stCode")).to_contain_text(f"def {topic.views[0].code[0].__name__}(")

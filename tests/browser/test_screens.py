@@ -34,6 +34,7 @@ def test_projector_mode_is_larger_and_lasts_until_it_is_left(tab):
         expect(part).to_be_hidden()
     assert (sizes(tab.settle()) / before > [1.2, 1.7, 1.2]).all()
     expect(tab.page.locator(".ttmrf-notes")).to_be_hidden()
+    expect(tab.page.get_by_role("button", name="Leave projector mode")).to_be_focused()
     tab.slider("side").press("Home")
     tab.wait_for_link(projector="1", side="2")
     tab.page.get_by_text("Random couplings", exact=True).click()

@@ -5,7 +5,8 @@ from ttmrf_core.views.catalog import TOPICS
 from ttmrf_core.views.own_model import EXAMPLE
 
 OVERFLOWING = """() => [...document.querySelectorAll("figcaption, .st-key-formula .katex-display")]
-  .filter((node) => node.scrollWidth > node.clientWidth + 2).map((node) => node.textContent)"""
+  .filter((node) => node.scrollWidth > node.clientWidth + 2 || (node.matches("figcaption") && node.clientHeight > 30))
+  .map((node) => node.textContent)"""
 
 
 @pytest.mark.parametrize("topic", TOPICS, ids=lambda topic: topic.name)

@@ -43,7 +43,6 @@ class _Visit:
     shown: list[str] | None
     conceal: bool
     on_commit: Callable[[Query], None]
-    below: list[str]
     token: str = field(default_factory=lambda: secrets.token_hex(8))
     channel: Channel = field(default_factory=Channel)
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -65,7 +64,6 @@ def live_panel(
     shown: Collection[str] | None = None,
     conceal: bool = False,
     on_commit: Callable[[Query], None] | None = None,
-    below: Collection[str] = (),
 ) -> None:
     """Show the view that `view` names in VIEWS, with valid settings and any notes on how they were read.
 
@@ -80,10 +78,9 @@ def live_panel(
             browser. A later run without it reveals them from the frame already computed.
         on_commit: Gets the whole query when the hand comes to rest, and the address is left alone. It runs inside the
             panel's fragment, and may get the same query again. Pass that query on the next full run to keep the move.
-        below: The keys of containers under the panel that must fit into the window too. "formula" is the formula's.
     """
     commit = on_commit or partial(write_link, view)
-    _fragment(_Visit(view, query, notes, formula, None if shown is None else list(shown), conceal, commit, list(below)))
+    _fragment(_Visit(view, query, notes, formula, None if shown is None else list(shown), conceal, commit))
 
 
 def write_link(view: str, query: Query) -> None:
@@ -106,7 +103,6 @@ def _fragment(visit: _Visit) -> None:
         "notes": visit.notes,
         "shown": visit.shown,
         "conceal": visit.conceal,
-        "below": visit.below,
         "arrangement": view.arrangement._asdict(),
         "onDark": ON_DARK,
         "reply": reply.text if wants_frame else None,

@@ -34,8 +34,10 @@ def write_address(query: Mapping[str, str]) -> None:
 
 def switch() -> None:
     """The button that enters or leaves the mode. The router shows it on every page."""
-    with st.container(key="projector-on" if is_on() else "projector-off", width="content"):
+    with st.container(key="projector-switch", width="content"):  # the same in both modes, so the focus stays
         st.button("Leave projector mode" if is_on() else "Projector", key="projector", on_click=_flip, type="tertiary")
+        if is_on():
+            st.container(key="offstage-marker").container(key="projector-on").empty()
 
 
 def _flip() -> None:

@@ -82,8 +82,8 @@ class Panel {
     }
   }
 
-  update(component, { visit, link, notes, reply, formulaSettled, shown, conceal, below }) {
-    this.#fit.watch(below);
+  update(component, { visit, link, notes, reply, formulaSettled, shown, conceal }) {
+    this.#fit.watch();
     if (!same([shown, conceal], [this.#shown, this.#conceal])) {
       [this.#shown, this.#conceal, this.#digest, this.#settled] = [shown, conceal, "", false];
     }

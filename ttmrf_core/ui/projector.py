@@ -2,7 +2,7 @@
 
 A page that reads the address takes `without_mode(st.query_params)`, and one that writes it calls `write_address`.
 In projector mode the router hides the navigation bar and every container whose key starts with "offstage", and
-makes the type larger. A style sheet can tell the mode by the selector `:root:has(.st-key-projector-on)`.
+makes the type larger.
 """
 
 from collections.abc import Mapping
@@ -36,8 +36,6 @@ def switch() -> None:
     """The button that enters or leaves the mode. The router shows it on every page."""
     with st.container(key="projector-switch", width="content"):  # the same in both modes, so the focus stays
         st.button("Leave projector mode" if is_on() else "Projector", key="projector", on_click=_flip, type="tertiary")
-        if is_on():
-            st.container(key="offstage-marker").container(key="projector-on").empty()
 
 
 def _flip() -> None:

@@ -7,9 +7,9 @@ from tests.views.test_snippets import quick
 from ttmrf_core.streams import last
 from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.common import MINUS
+from ttmrf_core.views.palette import PALE
 
-POSED = {name: view for name, view in VIEWS.items() if not name.startswith("step_rules")}
-every_view = pytest.mark.parametrize("view", POSED.values(), ids=POSED)
+every_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 # These axes follow a size that is not what the view asks about: a bar's width, a rank, a map's height.
 FREE_AXES = {("coverage", "train"), ("coverage", "sampler"), ("own", "ranks"), ("cliff", "tunnel")}
 
@@ -37,6 +37,12 @@ def final(name, **settings):
 
 def words_and_axes(chart):
     return chart.title, chart.x, chart.y, [trace.get("text") for trace in chart.traces]
+
+
+def in_grey(trace):
+    """All of a trace's look that survives the loss of hue."""
+    line = trace.get("line", {})
+    return trace.get("mode"), line.get("dash"), line.get("color") == PALE.colour, trace.get("marker", {}).get("symbol")
 
 
 def posed_chart(name, chart, **settings):
@@ -79,11 +85,7 @@ def test_a_posed_view_keeps_its_charts_and_has_named_facts(view):
 @every_view
 def test_a_legend_can_be_read_in_grey(view):
     for chart in last(view.frames(quick(view))).charts:
-        looks = [
-            (trace.get("mode"), trace.get("line", {}).get("dash"), trace.get("marker", {}).get("symbol"))
-            for trace in chart.traces
-            if trace.get("showlegend")
-        ]
+        looks = [in_grey(trace) for trace in chart.traces if trace.get("showlegend")]
         assert len(set(looks)) == len(looks), chart.name
 
 

@@ -13,8 +13,7 @@ from ttmrf_core.views.controls import Choice, Slider
 from ttmrf_core.views.settings import link_text
 from ttmrf_core.views.snippets import program
 
-WITH_SNIPPET = {name: view for name, view in VIEWS.items() if view.snippet}
-every_view = pytest.mark.parametrize("view", WITH_SNIPPET.values(), ids=WITH_SNIPPET)
+every_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 
 
 def quick(view):

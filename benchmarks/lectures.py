@@ -51,7 +51,15 @@ _TIME = f"""(stop) => {{
 }}"""
 
 
-def play(page: Page, origin: str, lecture: Lecture, dwell: float) -> Iterator[tuple[str, float]]:
+def play(page: Page, origin: str, lecture: Lecture, dwell: float) -> Iterator[tuple[str, float, float]]:
+    """For each press, the kind of change, its time, and the processor time of the page's thread, in ms."""
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def busy() -> float:
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        return 1000 * next(float(metric["value"]) for metric in metrics if metric["name"] == "TaskDuration")
+
     first, *stops = lecture.stops()
     page.goto(f"{origin}/lectures?lecture={lecture.name}&projector=1")
     page.wait_for_function(SHOWN, arg=list(first))
@@ -60,11 +68,12 @@ def play(page: Page, origin: str, lecture: Lecture, dwell: float) -> Iterator[tu
     for stop in stops:
         page.wait_for_timeout(1000 * dwell)
         page.evaluate(_TIME, list(stop))
+        start = busy()
         page.keyboard.press("PageDown")
         before, view = view, lecture.steps[stop.step - 1].run
         same = before and view and before.view == view.view
         kind = "reveal" if stop.revealed else "text only" if not view else "same view" if same else "another view"
-        yield kind, float(page.evaluate("timed"))
+        yield kind, float(page.evaluate("timed")), busy() - start
 
 
 def main() -> None:
@@ -77,15 +86,13 @@ def main() -> None:
         page = playwright.chromium.launch(**chromium_options()).new_page(viewport=VIEWPORT)
         page.add_init_script("addEventListener('keydown', (event) => window.onPress?.(event.timeStamp), true)")
         page.set_default_timeout(600_000)
-        print(
-            f"| Lecture | Change | Presses | Median ms | Worst ms | Within {TARGET_MS} ms |\n|---|---|---|---|---|---|"
-        )
+        print(f"| Lecture | Change | Within {TARGET_MS} ms | Median, worst ms | Page's processor ms |\n{'|---' * 5}|")
         for name in arguments.names or lectures:
             times = list(play(page, server.url, lectures[name], arguments.dwell))
-            for kind in sorted({kind for kind, _ in times}):
-                ms = [time for other, time in times if other == kind]
-                within = sum(time <= TARGET_MS for time in ms)
-                print(f"| {name} | {kind} | {len(ms)} | {statistics.median(ms):.0f} | {max(ms):.0f} | {within} |")
+            for kind in sorted({row[0] for row in times}):
+                wall, processor = zip(*(row[1:] for row in times if row[0] == kind), strict=True)
+                spreads = " | ".join(f"{statistics.median(ms):.0f}, {max(ms):.0f}" for ms in (wall, processor))
+                print(f"| {name} | {kind} | {sum(ms <= TARGET_MS for ms in wall)} of {len(wall)} | {spreads} |")
 
 
 if __name__ == "__main__":

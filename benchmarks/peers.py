@@ -44,26 +44,30 @@ def numpy_ranks(model: mrf.Model, tolerance: float) -> int:
     return max(int((np.cumsum(s[::-1] ** 2) > tolerance**2 / (n - 1) * (table @ table)).sum()) for s in spectra)
 
 
-def numpy_ascent(grid: WeightedGrid, step: float, calls: int) -> float:
-    """Constant-step ascent on a table min(|i − j|, 2), with all chains of a direction solved together."""
+def numpy_chains(unary: Floats, weights: Floats, table: Floats) -> tuple[float, np.ndarray]:
+    """All chains of one direction together, for a table min(|i − j|, 2)."""
+    fronts = unary.transpose(1, 2, 0).copy()
+    for t in range(1, len(fronts)):
+        old, weight = fronts[t - 1], weights[:, t]
+        message = np.minimum(old, old.min(axis=0) + 2 * weight)
+        np.minimum(message[1:], old[:-1] + weight, out=message[1:])
+        np.minimum(message[:-1], old[1:] + weight, out=message[:-1])
+        fronts[t] += message
+    labels = [fronts[-1].argmin(axis=0)]
+    for t in range(len(fronts) - 1, 0, -1):
+        labels.append((fronts[t - 1] + weights[:, t] * table[:, labels[-1]]).argmin(axis=0))
+    return float(fronts[-1].min(axis=0).sum()), np.array(labels[::-1]).T
 
-    def solve(unary: Floats, weights: Floats) -> tuple[float, np.ndarray]:
-        fronts = unary.transpose(1, 2, 0).copy()
-        for t in range(1, len(fronts)):
-            old, weight = fronts[t - 1], weights[:, t]
-            message = np.minimum(old, old.min(axis=0) + 2 * weight)
-            np.minimum(message[1:], old[:-1] + weight, out=message[1:])
-            np.minimum(message[:-1], old[1:] + weight, out=message[:-1])
-            fronts[t] += message
-        labels = [fronts[-1].argmin(axis=0)]
-        for t in range(len(fronts) - 1, 0, -1):
-            labels.append((fronts[t - 1] + weights[:, t] * grid.table[:, labels[-1]]).argmin(axis=0))
-        return float(fronts[-1].min(axis=0).sum()), np.array(labels[::-1]).T
+
+def numpy_ascent(grid: WeightedGrid, step: float, calls: int) -> float:
+    """Ascent with a constant step."""
 
     multipliers, best, (y, x) = np.zeros_like(grid.unary), -np.inf, np.indices(grid.left.shape)
     for _ in range(calls):
-        in_rows, row_labels = solve(grid.unary / 2 + multipliers, grid.left)
-        in_columns, column_labels = solve((grid.unary / 2 - multipliers).swapaxes(0, 1), grid.above.T)
+        in_rows, row_labels = numpy_chains(grid.unary / 2 + multipliers, grid.left, grid.table)
+        in_columns, column_labels = numpy_chains(
+            (grid.unary / 2 - multipliers).swapaxes(0, 1), grid.above.T, grid.table
+        )
         best = max(best, in_rows + in_columns)
         multipliers[y, x, row_labels] += step
         multipliers[y, x, column_labels.T] -= step

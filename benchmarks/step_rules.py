@@ -7,23 +7,39 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
 
 from ttmrf_core import mrf, optimize
 from ttmrf_core.mrf.grid import weighted_grid
+from ttmrf_core.optimize.coordinates import COMPONENT
+from ttmrf_core.optimize.oracle import Oracle, solve, subgradient
 
 from . import peers
 from .minimizers import TSUKUBA_OPTIMUM, memory_targets, report, seconds
 
 
+def _oracle_calls(oracle: Oracle, g: Any, calls: int) -> None:
+    for _ in range(calls):
+        solve(oracle)
+        subgradient(oracle, g)
+
+
+_compiled_calls = numba.njit(_oracle_calls, _nrt=False)
+
+
 def oracle_targets(model: mrf.Model, calls: int) -> list[bool]:
-    """Whole iterations with a constant step, so the subgradient, the step and the polish count too."""
+    """A call solves all rows and columns, traces their labels back, and lists the subgradient."""
     grid, problem = weighted_grid(model, "the benchmark"), optimize.Decomposition(model)
-    runs = [optimize.Ascent(problem, "constant", calls + 1, step=0.25) for _ in range(3)]
-    ours = seconds(lambda: runs.pop().advance(calls)) / calls
-    peer = seconds(partial(peers.numpy_ascent, grid, 0.25, 5)) / 5
+    oracle, g = problem.new_oracle(), np.empty(problem.components, COMPONENT)
+    ours = seconds(partial(_compiled_calls, oracle, g, calls)) / calls
+    halves = ((grid.unary / 2, grid.left), (grid.unary.swapaxes(0, 1) / 2, grid.above.T))
+    peer = seconds(lambda: [peers.numpy_chains(unary, weights, grid.table) for unary, weights in halves])
     shape = " × ".join(map(str, grid.unary.shape))
     return [
-        report(f"An iteration on {shape}: ns for a pixel and label", 1e9 * ours / grid.unary.size, 1),
+        report(f"The oracle on {shape}: ns for a pixel and label", 1e9 * ours / grid.unary.size, 1),
         report(f"The same over numpy's time ({peer / ours:.0f} times as fast)", ours / peer, 1 / 15),
     ]
 

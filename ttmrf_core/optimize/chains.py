@@ -3,6 +3,7 @@
 A block of chains is stored as [position, label, lane], and padded with zero costs.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ from numpy.typing import NDArray
 from ttmrf_core.arrays import Floats
 from ttmrf_core.jit import helper
 
-from .lanes import LANES, add, aligned, load, minimum, multiply, splat, store
+from .lanes import LANES, add, aligned, load, minimum, multiply, prefetch, splat, store
 from .tags import TAGS, tag_at, tagged, tagged_like
 
 Labels = NDArray[np.uint8]
 NEARLY_ZERO = 1e-200  # A tagged zero would be subnormal, which some processors add slowly.
 _OUT_OF_REACH = 1e300
+_CACHED, _AHEAD = 1_000_000, 384  # costs that stay in the processor's cache, and how far ahead to fetch the rest
 
 
 class Band(NamedTuple):
@@ -55,35 +57,56 @@ def new_room(band: Band, length: int) -> Room:
     return Room(aligned(fronts), aligned(np.zeros((length * band.labels + 1) * LANES)))
 
 
+def _forward_pass(general: bool) -> Callable[..., None]:
+    """Without `general`, it takes only a band of width 1 and fetches nothing ahead, and is a tenth faster."""
+
+    def forward(costs: Floats, weights: Floats, first: int, length: int, band: Band, room: Room) -> None:
+        fronts, sources = room
+        row, margin, nearest = band.labels * LANES, len(band.costs) * LANES, band.costs[0]
+        old, new = margin, 2 * margin + row
+        lowest = splat(NEARLY_ZERO)
+        for k in range(band.labels):
+            store(fronts, old + k * LANES, lowest)
+        for t in range(length):
+            weight = load(weights, (first + t) * LANES)
+            jump = tagged_like(add(add(lowest, splat(band.barrier)), multiply(weight, splat(band.cap))), lowest)
+            step = multiply(weight, splat(nearest))
+            lowest = splat(np.inf)
+            for k in range(band.labels):
+                at = old + k * LANES
+                near = minimum(load(fronts, at - LANES), load(fronts, at + LANES))
+                best = minimum(minimum(tagged_like(add(near, step), near), load(fronts, at)), jump)
+                if general:
+                    prefetch(costs, (first + t) * row + k * LANES + _AHEAD)
+                    prefetch(costs, (first + t) * row + k * LANES + _AHEAD + LANES // 2)
+                if general and margin > LANES:
+                    for d in range(2, len(band.costs) + 1):
+                        near = minimum(load(fronts, at - d * LANES), load(fronts, at + d * LANES))
+                        far = add(
+                            near, multiply(load(weights, (first + t) * LANES), splat(band.costs[np.uint64(d - 1)]))
+                        )
+                        best = minimum(best, tagged_like(far, near))
+                store(sources, t * row + k * LANES, best)
+                total = tagged(add(best, load(costs, (first + t) * row + k * LANES)), k)
+                store(fronts, new + k * LANES, total)
+                lowest = minimum(lowest, total)
+            old, new = new, old
+        store(sources, length * row, lowest)
+
+    forward.__qualname__ += str(general)
+    return helper(forward)
+
+
+_general_pass, _narrow_pass = _forward_pass(True), _forward_pass(False)
+
+
 @helper
 def solve_block(costs: Floats, weights: Floats, first: int, length: int, band: Band, room: Room) -> None:
     """Run forward over `length` positions from `first`. A position's weight belongs to the edge that leads to it."""
-    fronts, sources = room
-    row, margin, nearest = band.labels * LANES, len(band.costs) * LANES, band.costs[0]
-    old, new = margin, 2 * margin + row
-    lowest = splat(NEARLY_ZERO)
-    for k in range(band.labels):
-        store(fronts, old + k * LANES, lowest)
-    for t in range(length):
-        weight = load(weights, (first + t) * LANES)
-        jump = tagged_like(add(add(lowest, splat(band.barrier)), multiply(weight, splat(band.cap))), lowest)
-        step = multiply(weight, splat(nearest))
-        lowest = splat(np.inf)
-        for k in range(band.labels):
-            at = old + k * LANES
-            near = minimum(load(fronts, at - LANES), load(fronts, at + LANES))
-            best = minimum(minimum(tagged_like(add(near, step), near), load(fronts, at)), jump)
-            if margin > LANES:
-                for d in range(2, len(band.costs) + 1):
-                    near = minimum(load(fronts, at - d * LANES), load(fronts, at + d * LANES))
-                    far = add(near, multiply(load(weights, (first + t) * LANES), splat(band.costs[np.uint64(d - 1)])))
-                    best = minimum(best, tagged_like(far, near))
-            store(sources, t * row + k * LANES, best)
-            total = tagged(add(best, load(costs, (first + t) * row + k * LANES)), k)
-            store(fronts, new + k * LANES, total)
-            lowest = minimum(lowest, total)
-        old, new = new, old
-    store(sources, length * row, lowest)
+    if len(band.costs) > 1 or len(costs) > _CACHED:
+        _general_pass(costs, weights, first, length, band, room)
+    else:
+        _narrow_pass(costs, weights, first, length, band, room)
 
 
 @helper

@@ -13,7 +13,9 @@ from ttmrf_core.jit import helper
 from ttmrf_core.mrf.grid import WeightedGrid
 
 from .chains import Band, Labels, Room, new_room, solve_block, trace_back
-from .lanes import LANES, aligned
+from .lanes import LANES, aligned, differences, lowest_bit
+
+_MOVING_PARTS = ("prices", "minima", "choices", "spare_costs", "spare_weights")
 
 
 class GridOracle(NamedTuple):
@@ -35,7 +37,6 @@ class GridOracle(NamedTuple):
     room: Room
     spare_costs: Floats  # one block's, for the polish
     spare_weights: Floats
-    disputed: Ints  # in one row
 
 
 def grid_oracle(grid: WeightedGrid, band: Band) -> GridOracle:
@@ -55,13 +56,12 @@ def grid_oracle(grid: WeightedGrid, band: Band) -> GridOracle:
         room=new_room(band, longest),
         spare_costs=aligned(np.zeros(longest * labels * LANES)),
         spare_weights=aligned(np.zeros(longest * LANES)),
-        disputed=np.zeros(width + 1, np.int64),
     )  # fmt: skip
 
 
 def moved_apart(oracle: GridOracle) -> GridOracle:
     """An oracle at the same point that can move by itself."""
-    own: dict[str, Any] = {name: aligned(getattr(oracle, name)) for name in GridOracle._fields[-7:] if name != "room"}
+    own: dict[str, Any] = {name: aligned(getattr(oracle, name)) for name in _MOVING_PARTS}
     return oracle._replace(**own, room=Room(*map(aligned, oracle.room)))
 
 
@@ -121,21 +121,20 @@ def solve_grid(oracle: GridOracle) -> float:
 
 @helper
 def grid_subgradient(oracle: GridOracle, g: Any) -> tuple[int, int]:
-    height, width, choices, disputed = oracle.height, oracle.width, oracle.choices, oracle.disputed
+    height, width, choices = oracle.height, oracle.width, oracle.choices
     row, image = oracle.band.labels * LANES, oracle.pitch * oracle.depth
     columns, count = -(-height // LANES) * width * row, 0
     for y in range(height):
-        first, found = y * oracle.pitch, 0
-        for x in range(width):  # Without a branch, which could not be predicted.
-            disputed[np.uint64(found)] = x
-            found += choices[np.uint64(first + x)] != choices[np.uint64(image + first + x)]
-        for i in range(found):
-            x = disputed[i]
-            here = (y // LANES * width + x) * row + y % LANES
-            there = columns + (x // LANES * height + y) * row + x % LANES
-            up, down = choices[np.uint64(first + x)] * LANES, choices[np.uint64(image + first + x)] * LANES
-            raised, lowered = g[np.uint64(count)], g[np.uint64(count + 1)]
-            raised["here"], raised["there"], raised["value"] = here + up, there + up, 1.0
-            lowered["here"], lowered["there"], lowered["value"] = here + down, there + down, -1.0
-            count += 2
+        for block in range(-(-width // LANES)):
+            first = y * oracle.pitch + block * LANES
+            disputed = differences(choices, first, image + first) & (1 << min(width - block * LANES, LANES)) - 1
+            while disputed:
+                lane, disputed = lowest_bit(disputed), disputed & (disputed - 1)
+                here = (y // LANES * width + block * LANES + lane) * row + y % LANES
+                there = columns + (block * height + y) * row + lane
+                up, down = choices[np.uint64(first + lane)] * LANES, choices[np.uint64(image + first + lane)] * LANES
+                raised, lowered = g[np.uint64(count)], g[np.uint64(count + 1)]
+                raised["here"], raised["there"], raised["value"] = here + up, there + up, 1.0
+                lowered["here"], lowered["there"], lowered["value"] = here + down, there + down, -1.0
+                count += 2
     return count, count // 2

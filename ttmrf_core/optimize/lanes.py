@@ -90,14 +90,34 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def store_labels(_: Any, array: Any, offset: Any, vector: Any) -> Any:
-    """Store whole numbers below 256 in an array of bytes."""
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """A hint that this element will be read soon. It may lie past the array's end."""
 
-    def emit(builder: Any, data: Any, at: Any, values: Any) -> None:
-        labels = builder.trunc(builder.fptosi(values, INDICES), _BYTES)
-        builder.store(labels, _at(builder, data, at, _BYTES), align=1)
+    def emit(builder: Any, data: Any, at: Any) -> None:
+        address, whole = builder.bitcast(builder.gep(data, [at]), ir.IntType(8).as_pointer()), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, whole, whole, whole])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, *map(whole, (0, 3, 1))]
+        )
 
-    return operation(types.none(array, types.int64, vector), emit)
+    return operation(types.none(array, types.int64), emit)
+
+
+@intrinsic
+def differences(_: Any, array: Any, one: Any, other: Any) -> Any:
+    """A bit for each of the 16 bytes from offset `one` that differs from its like at `other`."""
+
+    def emit(builder: Any, data: Any, *offsets: Any) -> Any:
+        first, second = (builder.load(_at(builder, data, at, _BYTES), align=1) for at in offsets)
+        bits = builder.bitcast(builder.icmp_unsigned("!=", first, second), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return operation(types.int64(array, types.int64, types.int64), emit)
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    return operation(types.int64(types.int64), lambda builder, value: builder.cttz(value, ir.IntType(1)(1)))
 
 
 @intrinsic

@@ -46,7 +46,7 @@ def test_a_homework_is_done_with_wrong_and_then_right_answers(tab, name):
             deck.answer_wrongly(step.exercise)
             assert deck.reveal.count() == 0
             deck.answer_rightly(step.exercise)
-            expect(deck.reveal).to_have_count(bool(step.reveal))
+            expect(deck.reveal).to_have_count(1 if step.reveal else 0)
         assert tab.page.locator(PROBLEMS).all_inner_texts() == []
         tab.page.keyboard.press("PageDown")
     count = sum(step.exercise is not None for step in deck.lecture.steps)

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ttmrf_core.optimize import MinimizeResult, loop, rules
+from ttmrf_core.optimize import DUAL_METHODS, MinimizeResult, loop, rules
 
 from . import charts, lab, pins
 from .charts import Axis, Chart
@@ -23,7 +23,7 @@ from .view import Arrangement, Frame, View
 
 _RULES = Choices(
     "Rules",
-    {method: STYLES[method].name for method in pins.TUNED},
+    {method: STYLES[method].name for method in DUAL_METHODS},
     "constant,square_root,adaptive,exact,aggregate_bundle",
 )
 _FORMULAS = {

@@ -1,6 +1,4 @@
 import itertools
-import json
-import math
 import re
 from urllib.parse import parse_qsl
 
@@ -10,8 +8,8 @@ import pytest
 
 from benchmarks.harness import ROOT
 from benchmarks.slices import corners
+from fuzz.views import assert_sound, is_empty, random_settings
 from ttmrf_core.streams import last
-from ttmrf_core.ui.wire import encode_frame
 from ttmrf_core.views.catalog import PAGES, TOPICS, VIEWS
 from ttmrf_core.views.controls import Slider, Upload
 from ttmrf_core.views.settings import link_text
@@ -21,17 +19,6 @@ every_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 
 def sliders(view):
     return [entry.control for entry in view.settings().entries() if isinstance(entry.control, Slider)]
-
-
-def random_settings(view, count):
-    random = np.random.default_rng(0)
-    for _ in range(count):
-        query = {}
-        for key, control, _, _ in view.settings().entries():
-            options = control.values if isinstance(control, Slider) else list(getattr(control, "options", [""]))
-            if not getattr(control, "more", False) or random.random() < 0.3:
-                query[key] = link_text(options[random.integers(len(options))])
-        yield view.settings.from_query(query)[0]
 
 
 def quick(view):
@@ -48,16 +35,6 @@ def structure(chart):
     return [{key: value for key, value in trace.items() if key not in data} for trace in chart.traces]
 
 
-def assert_sound(frame, settings):
-    texts = [text for chart in frame.charts for trace in chart.traces for text in trace.get("text", [])]
-    words = " ".join([frame.reading, frame.formula, *texts, *(chart.title for chart in frame.charts)])
-    assert not re.search(r"\b(nan|inf|None)\b", words), settings
-    assert all(0 < abs(axis.high - axis.low) < math.inf for chart in frame.charts for axis in (chart.x, chart.y))
-    assert frame.progress is None or 0 <= frame.progress.share <= 1
-    assert 0 < len(frame.reading) < 270, "the reading must fit two lines"
-    assert json.loads(encode_frame(frame))["reading"] == frame.reading
-
-
 @every_view
 def test_a_view_ends_with_all_its_charts(view):
     for settings in view.warm_up or [view.settings()]:
@@ -70,10 +47,11 @@ def test_a_view_ends_with_all_its_charts(view):
 def test_corners_and_random_settings_draw_and_can_be_patched(view):
     every_corner, structures = list(corners(view)), {}
     some_corners = [every_corner[index] for index in np.random.default_rng(0).permutation(len(every_corner))[:12]]
-    for settings in [view.settings(), *some_corners, *random_settings(view, 12)]:
+    for settings in [view.settings(), *some_corners, *itertools.islice(random_settings(view), 12)]:
         choices = tuple(entry.value for entry in settings.entries() if not isinstance(entry.control, Slider))
         for frame in first_frames(view, settings):
-            assert_sound(frame, settings)
+            assert_sound(frame)
+            assert frame.progress or not any(map(is_empty, frame.charts)), settings
             for chart in frame.charts:
                 assert structures.setdefault((choices, chart.name), structure(chart)) == structure(chart), settings
 

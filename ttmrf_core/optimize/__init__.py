@@ -5,7 +5,7 @@ from .bundle import Bundle
 from .climb import Climb
 from .decomposition import Decomposition
 from .formula import Formula
-from .formula_syntax import FormulaError
+from .formula_tokens import FormulaError
 from .methods import DUAL_METHODS, METHODS, minimize, minimizing, start
 from .profile import Profile
 from .quasi_newton import QuasiNewton

@@ -3,8 +3,10 @@
 import ast
 import difflib
 import functools
+import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 
 import numpy as np
@@ -27,7 +29,10 @@ _OPERATORS = {
     ast.Mod: code.MODULO,
 }  # fmt: skip
 _CONSTANT = re.compile(rf"(?:[a-zA-Zα-ω]|{'|'.join(GREEK)})_?[0-9]{{0,2}}")
-_MEANT = {"K": "k", "G": "g", "primal": "best_primal", "energy": "best_primal", "norm": "g", "grad": "g", "iter": "k"}
+_MEANT = {
+    "K": "k", "G": "g", "primal": "best_primal", "energy": "best_primal", "norm": "g", "grad": "g", "iter": "k",
+    "gk": "g", "g_k": "g", "pi": "π",
+}  # fmt: skip
 
 
 class Formula:
@@ -35,7 +40,8 @@ class Formula:
 
     A letter or a Greek letter's name that is never given a value is a constant, 1 unless it is named in
     `constants`. So is each number outside exponents and conditions, under its own spelling: "0.5", and
-    "0.5_2" for a second. A remembered value is 0 at first.
+    "0.5_2" for a second. π, and e if it is raised to a power, start at their usual values. A remembered
+    value is 0 at first.
     """
 
     def __init__(self, text: str, constants: Mapping[str, float] | None = None, /, **named: float) -> None:
@@ -68,6 +74,7 @@ class _Translation:
         self.constants: dict[str, int] = {}
         self.constant_at: dict[int, str] = {}
         self.places = {name: place for place, name in enumerate(VARIABLES)}
+        self.starts = _familiar(syntax)
         self.zero, self.depth = self._new(0.0), 0
         targets = [self._target(statement) for statement in syntax.statements]
         for statement, target in zip(syntax.statements, targets, strict=True):
@@ -146,7 +153,7 @@ class _Translation:
         )
 
     def _call(self, function: ast.Name, arguments: list[ast.expr], tunable: bool) -> int:
-        name = self.syntax.token(function).text
+        name, shown = (token := self.syntax.token(function)).text, token.shown
         if name in FUNCTIONS:
             return self._emit(FUNCTIONS[name], self._value(arguments[0], tunable))
         if name in _LISTS and len(arguments) > 1:
@@ -154,13 +161,15 @@ class _Translation:
         if name in _LISTS:
             problem = f"{name} needs two or more values, as in {name}(a, b)"
         elif name in self.places or _CONSTANT.fullmatch(name):
-            problem = f"{name} is no function; write {name}*(…)"
+            problem = f"{shown} is no function; write {shown}*(…)"
+        elif base := re.fullmatch("log_?([0-9]{1,3})", name):
+            problem = f"log is the natural logarithm; write log(…)/log({base[1]})"
         else:
-            problem = f"there is no function {name}; {_suggestion(name, [*FUNCTIONS, *_LISTS])}"
+            problem = f"there is no function {shown}; {_suggestion(name, [*FUNCTIONS, *_LISTS])}"
         raise self.syntax.error(function, problem)
 
     def _leaf(self, node: ast.Name, tunable: bool) -> int:
-        kind, name, _ = self.syntax.token(node)
+        kind, name, _ = token = self.syntax.token(node)
         if kind == "number":
             if not math.isfinite(value := float(name)):
                 raise self.syntax.error(node, "this number is too large")
@@ -175,9 +184,17 @@ class _Translation:
         if name in FUNCTIONS | _LISTS:
             raise self.syntax.error(node, f"{name} is a function; write {name}(…)")
         if name in _MEANT or not _CONSTANT.fullmatch(name):
-            hint = _suggestion(name, list(self.places))
-            raise self.syntax.error(node, f"{name} is not known; {hint} A constant is one letter, such as a")
-        return self._constant(node, name, 1.0)
+            raise self.syntax.error(node, f"{token.shown} is not known; {self._meant(name)}")
+        return self._constant(node, name, self.starts.get(name, 1.0))
+
+    def _meant(self, name: str) -> str:
+        if unicodedata.name(name[0], "").startswith("CYRILLIC"):
+            return "it is in Cyrillic letters, so switch the keyboard to Latin"
+        if glued := re.fullmatch(rf"({'|'.join(FUNCTIONS)})(\w)", name):
+            return f"write {glued[1]}({glued[2]})"
+        if re.fullmatch("[a-zα-ω]{2}", name) and name not in _MEANT:
+            return f"for a product, write {name[0]}*{name[1]}"
+        return f"{_suggestion(name, list(VARIABLES), list(self.places))} A constant is one letter, such as a"
 
     def _constant(self, node: ast.Name, name: str, value: float) -> int:
         if name not in self.constants:
@@ -188,6 +205,12 @@ class _Translation:
         return self.constants[name]
 
 
-def _suggestion(name: str, known: list[str]) -> str:
-    near = [_MEANT[name]] if name in _MEANT else difflib.get_close_matches(name.lower(), known, 1)
-    return f"did you mean {near[0]}?" if near else f"there are {', '.join(known)}."
+def _familiar(syntax: Syntax) -> dict[str, float]:
+    """A lone e is as often an ε, so it starts at 1 as other letters do."""
+    raised = any((a.text, b.text) == ("e", "**") for a, b in itertools.pairwise(syntax.tokens))
+    return {"π": math.pi} | ({"e": math.e} if raised else {})
+
+
+def _suggestion(name: str, listed: list[str], known: list[str] | None = None) -> str:
+    near = [_MEANT[name]] if name in _MEANT else difflib.get_close_matches(name.lower(), known or listed, 1)
+    return f"did you mean {near[0][:30]}?" if near else f"there are {', '.join(listed)}."

@@ -3,47 +3,14 @@
 import ast
 import itertools
 import re
-import unicodedata
 from typing import NamedTuple
+
+from .formula_tokens import EDGE, FormulaError, Token, read_tokens
 
 MAX_LENGTH = 400
 MAX_NESTING = 20
 
-_SPELLINGS = {
-    "^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "²": "**2", "³": "**3",
-    "≤": "<=", "≥": ">=", "≠": "!=", "\n": ";", "||g||": "g", "‖g‖": "g", "|g|": "g",
-}  # fmt: skip
-_NAME = r"(?:(?![²³])[^\W\d])(?:(?![²³])\w)*"
-_TOKEN = re.compile(
-    r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-−+]?[0-9]+)?)"
-    rf"|(?P<name>{_NAME})|(?P<space>[^\S\n]+|[\u200b\ufeff])"
-    r"|(?P<sign>\|\|g\|\||‖g‖|\|g\||\*\*|[<>=!]=|[-+*/%(),;<>=^−–×·⋅∗÷²³≤≥≠\n√])|(?P<other>.)"
-)
-_WORDS = ("if", "else", "and", "or", "not")
-_OTHER_HINTS = {
-    **dict.fromkeys("[]{}", "use round brackets"),
-    **dict.fromkeys("?:", "a choice is written: a if condition else b"),
-    "|": "write abs(x), and g for the subgradient's length",
-    "\\": "write sqrt(k) and a/b, not LaTeX",
-    "&": "write and",
-}
-
-
-class FormulaError(ValueError):
-    """`position` counts characters of the text from 0."""
-
-    def __init__(self, text: str, position: int, problem: str) -> None:
-        self.position, self.problem = position, problem
-        before, after = text[:position], text[position:]
-        excerpt = f"{'…' * (len(before) > 20)}{before[-20:]}▶{after[:12]}{'…' * (len(after) > 12)}"
-        sentence = problem if problem[-1] in ".?" else f"{problem}."
-        super().__init__(f"At character {position + 1}, “{' '.join(excerpt.split())}”: {sentence}")
-
-
-class Token(NamedTuple):
-    kind: str  # "number", "name", "word" or "sign"
-    text: str
-    position: int
+_FUNCTIONS = ("sqrt", "log", "ln", "exp", "abs")
 
 
 class Syntax(NamedTuple):
@@ -67,49 +34,18 @@ def parse(text: str) -> Syntax:
         raise ValueError(f"a formula must be text, not {type(text).__name__}")
     if len(text) > MAX_LENGTH:
         raise FormulaError(text, MAX_LENGTH, f"a formula may have at most {MAX_LENGTH} characters")
-    tokens = _tokens(text)
+    tokens = read_tokens(text)
     if not tokens:
         raise FormulaError(text, 0, "type a formula for the step, such as a/sqrt(k)")
     _check_brackets(text, tokens)
     _check_neighbours(text, tokens)
-    parts = [f"_{i} " if token.kind in ("name", "number") else f"{token.text} " for i, token in enumerate(tokens)]
+    parts = [f"_{i} " if token.is_value else f"{token.text} " for i, token in enumerate(tokens)]
     positions = [token.position for token, part in zip(tokens, parts, strict=True) for _ in part] + [len(text)]
     try:
         return Syntax(text, ast.parse("".join(parts)).body, tokens, positions)
     except SyntaxError as error:
         hint = "a choice is written: a if condition else b; == compares, and = remembers a value under a name"
         raise FormulaError(text, positions[min(max((error.offset or 1) - 1, 0), len(positions) - 1)], hint) from None
-
-
-def _tokens(text: str) -> list[Token]:
-    tokens: list[Token] = []
-    for match in _TOKEN.finditer(text):
-        kind, word, at = str(match.lastgroup), match.group(), match.start()
-        if kind == "other":
-            raise FormulaError(text, at, _OTHER_HINTS.get(word, "this character has no meaning in a formula"))
-        if kind == "name":
-            word = unicodedata.normalize("NFKC", word)  # γ₀ is γ0
-            tokens.append(Token("word" if word in _WORDS else "name", word, at))
-        elif word in ("²", "³"):
-            tokens += [Token("sign", "**", at), Token("number", _SPELLINGS[word][-1], at)]
-        elif kind == "number":
-            tokens.append(Token(kind, word.replace("−", "-"), at))
-        elif kind == "sign":
-            word = _SPELLINGS.get(word, word)
-            if word != ";" or (tokens and tokens[-1].text != ";"):
-                tokens.append(Token("name" if word == "g" else kind, word, at))
-    return _with_roots(tokens[:-1] if tokens and tokens[-1].text == ";" else tokens)
-
-
-def _with_roots(tokens: list[Token]) -> list[Token]:
-    """√k and √(k) as sqrt(k)."""
-    spelt: list[Token] = []
-    for before, token in itertools.pairwise([Token("sign", "", 0), *tokens]):
-        if before.text == "√" and token.kind in ("name", "number"):
-            spelt += [Token("sign", "(", token.position), token, Token("sign", ")", token.position)]
-        else:
-            spelt.append(Token("name", "sqrt", token.position) if token.text == "√" else token)
-    return spelt
 
 
 def _check_brackets(text: str, tokens: list[Token]) -> None:
@@ -130,18 +66,30 @@ def _check_brackets(text: str, tokens: list[Token]) -> None:
                 hint = "write decimals with a point, as in 0.5"
                 raise FormulaError(text, token.position, hint + ", or put a space after the comma" * listing)
             if not listing:
-                raise FormulaError(text, token.position, "only min and max take commas; a ; ends a line")
+                hint = "a power is written k^0.5" if opened else "a ; ends a line"
+                raise FormulaError(text, token.position, f"only min and max take commas; {hint}")
     if opened:
         raise FormulaError(text, tokens[opened[-1]].position, "this bracket is never closed; add a )")
 
 
 def _check_neighbours(text: str, tokens: list[Token]) -> None:
-    for before, token in itertools.pairwise([Token("sign", "", 0), *tokens, Token("sign", "", len(text))]):
-        ended = before.kind in ("name", "number") or before.text == ")"
-        begins = token.kind in ("name", "number") or token.text in ("(", "not")
-        if ended and begins and not (before.kind == "name" and token.text == "("):
-            mend = f"{before.text}({token.text})" if before.text in ("sqrt", "log", "ln", "exp", "abs") else None
-            raise FormulaError(text, token.position, f"write {mend or f'{before.text}*{token.text}'}")
-        if not ended and not begins and token.text not in ("+", "-"):
-            place = f"before {token.text}" if token.text else "at the end"
-            raise FormulaError(text, token.position, f"a number or a name is missing {place}")
+    for before, token in itertools.pairwise([EDGE, *tokens, EDGE._replace(position=len(text))]):
+        if before.ends_value and token.begins_value and not (before.kind == "name" and token.text == "("):
+            raise FormulaError(text, token.position, _joined(before, token))
+        if not before.ends_value and not token.begins_value and token.text not in ("+", "-"):
+            place = f"before {token.shown}" if token.text else "at the end"
+            hint = "; % is a remainder, so write 50% as 0.5" * (before.text == "%")
+            raise FormulaError(text, token.position, f"a number or a name is missing {place}{hint}")
+
+
+def _joined(before: Token, token: Token) -> str:
+    """The mend for two values with no sign between them."""
+    if before.text in _FUNCTIONS:
+        return f"write {before.text}({token.shown if token.text not in _FUNCTIONS else '…'})"
+    if before.kind == token.kind == "number":
+        return "write a number without spaces and with one point, or put * between two numbers"
+    if token.kind == "number":  # Text from a PDF has lost the raising of its powers.
+        return f"write ^{token.shown} for a power, or *{token.shown} for a product"
+    if before.is_value and token.is_value:
+        return f"write {before.shown}*{token.shown}"
+    return "write * between two factors"

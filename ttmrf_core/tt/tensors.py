@@ -1,16 +1,19 @@
 """A model's energy and probability as tensor trains (Novikov et al., section 5)."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from ttmrf_core import inference
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.mrf import Model
 
 from .train import TensorTrain, add, require_room
 
 _START, _DONE = 0, 1
+_WIDE = 23.0  # Past this span of energies, a factor's TT-SVD keeps under six digits of its smallest entry.
 
 
 class ConstructedRanks(NamedTuple):
@@ -35,7 +38,19 @@ def probability_tensor(model: Model, tolerance: float | None = None) -> TensorTr
     product = TensorTrain.constant(model.label_counts.tolist(), 1.0)
     for scope, table in model.sorted_factors():
         product *= _over_all_variables(model, scope, factor_train(table))
+    if any(np.ptp(finite) > _WIDE for _, table in model.factors() if len(finite := table[table < np.inf])):
+        _require_mass(model, product if tolerance is None else product.round(1e-12))
     return product if tolerance is None else product.round(tolerance)
+
+
+def _require_mass(model: Model, product: TensorTrain) -> None:
+    """On a cold, frustrated model, the likely labellings use entries that their factors' trains have lost."""
+    (sign, log_sum), log_z = product.log_sum(), inference.exact(model).log_z
+    if log_z > -math.inf and not (sign > 0 and math.isclose(log_sum, log_z, rel_tol=1e-12, abs_tol=1e-6)):
+        raise ValueError(
+            "this model is too cold for the product of its factors' trains, which loses the likely labellings "
+            "to rounding; raise the temperature, or use partition_function"
+        )
 
 
 def constructed_ranks(model: Model) -> ConstructedRanks:

@@ -1,6 +1,8 @@
 import itertools
 import math
 import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -58,3 +60,14 @@ def test_a_generator_is_followed_and_keeps_its_newest_result_at_the_time_limit(m
     while not (news := errands.streamed(*call)).finished:
         time.sleep(0.02)
     assert news.latest == "b"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="elsewhere a helper ends at its next result")
+def test_a_helper_ends_quietly_when_its_server_dies():
+    helper = "import sys, time; print('working', file=sys.stderr, flush=True); time.sleep(1000)"
+    server = "import time; from ttmrf_core.views.errands import errand\n"
+    server += f"while True: errand(1, exec, {helper!r}, {{}}); time.sleep(0.1)"
+    with subprocess.Popen([sys.executable, "-c", server], stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr.readline() == "working\n"
+        process.kill()
+        assert process.stderr.read() == ""  # This returns once the helper has let go of the pipe too.

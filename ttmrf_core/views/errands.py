@@ -109,9 +109,18 @@ def _listen(key: Hashable, output: IO[bytes]) -> None:
 
 def _serve() -> None:
     def reply(result: object) -> None:
-        pickle.dump(pickle.dumps(result), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        try:
+            pickle.dump(pickle.dumps(result), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+        except BrokenPipeError:  # The server has gone.
+            os._exit(0)
 
+    def end_with(server: int) -> None:
+        while os.getppid() == server:
+            time.sleep(POLL_SECONDS)
+        os._exit(0)
+
+    threading.Thread(target=end_with, args=(os.getppid(),), daemon=True).start()
     function, arguments = pickle.load(sys.stdin.buffer)
     try:
         for result in function(*arguments):

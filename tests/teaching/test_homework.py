@@ -192,3 +192,10 @@ def test_only_an_answer_from_an_earlier_sitting_is_set_aside():
     entry.next_version()
     entry.set_aside(1800)
     assert (entry.version, entry.others) == ({"answer": "old"}, [])
+
+
+def test_rows_that_repeat_an_exercise_are_all_kept_and_the_last_is_shown():
+    rows = [{"lecture": "a", "exercise": "b", "answer": answer} for answer in ("1", "2", "", "1", "3")]
+    open_work(json.dumps({"kind": "ttmrf homework", "format": 1, "exercises": rows}).encode(), "a", work := Work())
+    (entry,) = work.entries()
+    assert (entry.version, entry.others) == ({"answer": "3"}, [{"answer": "1"}, {"answer": "2"}])

@@ -65,6 +65,8 @@ def grid_model(unary: ArrayLike, table: ArrayLike, horizontal: ArrayLike, vertic
     ])  # fmt: skip
     if np.isinf(shared).any() and (weights <= 0).any():
         raise ValueError("a table that holds +inf needs positive weights")
+    if float(np.abs(weights).max(initial=0)) * float(np.abs(shared).max(initial=0, where=shared < np.inf)) == np.inf:
+        raise ValueError("a weight times an entry of the table is too large for a float; scale them down")
     count = rows * columns
     pixels = np.arange(count).reshape(rows, columns)
     earlier = np.concatenate([pixels[:, :-1].ravel(), pixels[:-1].ravel()])

@@ -122,7 +122,9 @@ def _opened(source: File, what: str) -> Iterator[ImageFile.ImageFile]:
             yield file
     except UnidentifiedImageError as error:
         raise ValueError(f"cannot read {name}: cannot identify it as PNG, JPEG, PPM, PGM, BMP or TIFF") from error
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise ValueError(f"cannot read {name}: it has more pixels than the limit of {MAX_PIXELS:,}") from error
+    except (OSError, ValueError, SyntaxError) as error:
         raise ValueError(f"cannot read {name}: {error}") from error
 
 

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
 
+MAX_TOTAL_LABELS = 20_000_000  # of a model that is built from factors or read from a file
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
@@ -39,9 +41,11 @@ class Model:
     @classmethod
     def from_factors(cls, label_counts: Iterable[int], factors: Iterable[tuple[Sequence[int], ArrayLike]]) -> Self:
         """Build a model from (scope, energies) pairs; a table has one axis per variable of its scope."""
-        counts = np.array([checks.integer("a label count", count, 1) for count in label_counts], np.int64)
+        counts = np.array([checks.integer("a label count", n, 1, MAX_TOTAL_LABELS) for n in label_counts], np.int64)
         if not len(counts):
             raise ValueError("a model needs at least one variable")
+        if counts.sum() > MAX_TOTAL_LABELS:
+            raise ValueError(f"the label counts add up to {counts.sum():,}, past the limit of {MAX_TOTAL_LABELS:,}")
         scopes, tables = [], []
         for index, (variables, energies) in enumerate(factors):
             name = f"factor {index}"
@@ -137,7 +141,7 @@ def energy_table(name: str, energies: ArrayLike, shape: tuple[int, ...] | None =
     """`energies` as floats, refusing NaN, −inf and any shape but the one given."""
     try:
         table = np.asarray(energies, np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be an array of numbers") from error
     if shape is not None and table.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {table.shape}")

@@ -6,12 +6,11 @@ import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
 
-from .model import Model, find_grid
+from .model import MAX_TOTAL_LABELS, Model, find_grid
 from .uai_text import MAX_EXPONENT, Numbers, Source, quoted
 
 MAX_VARIABLES = 2_000_000
 MAX_LABELS = 1_000_000  # of one variable
-MAX_TOTAL_LABELS = 20_000_000
 MAX_FACTORS = 10_000_000
 MAX_SCOPE = 32
 MAX_ENTRIES = 50_000_000  # of all tables together

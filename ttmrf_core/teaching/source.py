@@ -6,6 +6,7 @@ import tomllib
 from .fields import Place, Table
 
 MAX_BYTES = 1_000_000
+MAX_DOTS = 20  # in one name, as in step.runs.cold; tomllib's time and memory grow with their square
 
 # Comments, and the four kinds of string. An unclosed one runs to the end of its line, or of the file.
 _QUOTED = re.compile(
@@ -46,6 +47,8 @@ def decode(content: bytes, place: Place, most: int = MAX_BYTES) -> str:
 def parse(content: bytes, file: str) -> Table:
     text = decode(content, Place(file))
     _refuse_lost_backslashes(text, file)
+    if any(name.count(".") > MAX_DOTS for name in re.findall(r"[\w. \t-]+", _QUOTED.sub("", text))):
+        raise Place(file).error(f"outside quotes, a name may have at most {MAX_DOTS} dots")
     try:
         return Table(tomllib.loads(text), Place(file))
     except RecursionError:

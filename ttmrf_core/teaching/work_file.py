@@ -42,8 +42,13 @@ def write_work(work: Work, lectures: Mapping[str, Lecture], dashboard: str) -> b
 def open_work(content: bytes, file: str, work: Work) -> Opened:
     """Add the file's work to `work`, which loses nothing. A file with a fault raises a ValueError and adds nothing."""
     rows = [_row(table) for table in _head(content, file).tables("exercises", MAX_ENTRIES)]
+    grouped: dict[tuple[str, str], list[Version]] = {}
+    for lecture, exercise, versions in rows:  # Of two rows on one exercise, the later is shown.
+        kept = grouped.setdefault((lecture, exercise), [{}])
+        kept += [kept[0], *versions[1:]] if versions[0] else versions[1:]
+        kept[0] = versions[0] or kept[0]
     differing = 0
-    for lecture, exercise, versions in rows:
+    for (lecture, exercise), versions in grouped.items():
         entry = Entry(work, lecture, exercise)
         here, shown = entry.version, versions[0] or entry.version
         displaced = (
@@ -51,7 +56,7 @@ def open_work(content: bytes, file: str, work: Work) -> Opened:
         )
         differing += len(displaced)
         entry.show(shown, [*displaced, *entry.others, *versions[1:]])
-    return Opened(len(rows), differing)
+    return Opened(len(grouped), differing)
 
 
 def _head(content: bytes, file: str) -> Table:

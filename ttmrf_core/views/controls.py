@@ -11,6 +11,8 @@ from ttmrf_core import checks
 from . import uploads
 from .numbers import plain
 
+_LONGEST_ENTRY = 200  # characters, so that valid settings always fit a request
+
 
 @dataclass(frozen=True, eq=False)
 class Slider:
@@ -62,7 +64,7 @@ class Slider:
 
     def parse(self, text: str) -> float:
         try:
-            number = float(text.replace("−", "-"))
+            number = float(text.replace("−", "-").replace("–", "-"))
         except ValueError:
             hint = ", with a point for decimals and no commas" if "," in text else ""
             raise ValueError(f"{self.label} must be a number{hint}, not {quoted(text)}") from None
@@ -141,6 +143,8 @@ class Kept:
         entries = [entry.strip() for entry in str(value).split(";") if entry.strip()]
         if len(entries) > self.most:
             raise ValueError(f"{self.label} can hold at most {self.most}, not {len(entries)}")
+        if any(len(entry) > _LONGEST_ENTRY for entry in entries):
+            raise ValueError(f"{self.label} can hold no entry of more than {_LONGEST_ENTRY} characters")
         return ";".join(self.complete(entry)[0] for entry in entries)
 
     def parse(self, text: str) -> str:

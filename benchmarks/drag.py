@@ -1,53 +1,63 @@
-"""Drag sliders in Chromium with real mouse events, and count repaints.
+"""Drag every slider of every view in Chromium with real mouse events, and time the switches between views.
 
-python -m benchmarks.drag [--all] [--no-socket] [--rounds 3]
+python -m benchmarks.drag [--no-socket] [WORD ...]
 
-Every round has a server of its own, so no drag meets frames that an earlier one left in a cache.
+With words, only the views whose page/name holds one of them. The server is new, so no drag meets frames that an
+earlier run left in a cache.
 """
 
 import argparse
 import asyncio
-import statistics
 import sys
 import time
-from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from playwright.async_api import Browser, Page, async_playwright
+from playwright.async_api import Browser, Locator, Page, async_playwright
 
-from ttmrf_core.views.catalog import TOPICS
+from ttmrf_core.views.catalog import TOPICS, VIEWS
 from ttmrf_core.views.controls import Slider
 
+from .hall import outwait_warm_up
 from .harness import AT_REST, VIEWPORT, WATCH, chromium_options, dashboard
+from .report import Row, show
 
-FIRST_SLIDER_RATE = 30  # repaints a second, on the busiest chart
-RELEASE_MS = 300
-_SECONDS = 3.0
+FIRST_RATE, OTHER_RATE = 30, 15  # repaints a second, on the busiest chart
+DRAWN_SHARE = 0.9  # of the changes of a slider that has too few positions for those
+SWITCH_MS = 700
+_SECONDS = 2.0
 
-
-class Target(NamedTuple):
-    address: str
-    slider: str
-    first: bool  # on the page's opening view
+# From the press of a button to the first animation frame in which a new panel has drawn a trace.
+_SWITCH = """(button) => new Promise((resolve) => {
+  const old = new Set(document.querySelectorAll(".js-plotly-plot")), start = performance.now();
+  const drawn = (plot) => !old.has(plot) && plot.querySelector(".trace, .hm");
+  const look = () => [...document.querySelectorAll(".js-plotly-plot")].some(drawn)
+    ? resolve(performance.now() - start) : requestAnimationFrame(look);
+  button.click();
+  look();
+})"""
 
 
 class Drag(NamedTuple):
-    rates: list[float]  # by chart
-    changes: float  # of the slider, per second
-    release_ms: float
-    faults: int  # blank frames and remounts
+    """Per second."""
+
+    drawn: float
+    changes: float
+    faults: int  # blank frames and remounts, in all
 
 
 async def drag(page: Page, key: str) -> Drag:
-    """Drag a slider to its far end in three seconds."""
+    """Drag a slider to its far end in two seconds."""
     slider = page.locator(f'input[name="{key}"]')
     if not await slider.is_visible():
         await page.get_by_role("button", name="More").click()
-    await asyncio.sleep(1)
+    await asyncio.sleep(0.3)
     box: Any = await slider.bounding_box()
     share = await slider.evaluate("slider => slider.value / slider.max")
     start, end = (box["x"] + 10 + at * (box["width"] - 20) for at in (share, 0.95 if share < 0.5 else 0.05))
     await slider.evaluate(WATCH)
+    await page.evaluate("finishedFrames = 0")
     session = await page.context.new_cdp_session(page)
 
     def mouse(kind: str, x: float) -> asyncio.Task[Any]:
@@ -62,70 +72,78 @@ async def drag(page: Page, key: str) -> Drag:
         sent.append(mouse("mouseMoved", start + (end - start) * elapsed / _SECONDS))
         await asyncio.sleep(1 / 120)
     await asyncio.gather(*sent, mouse("mouseMoved", end), mouse("mouseReleased", end))
-    await asyncio.sleep(1)
-    await page.wait_for_selector(AT_REST)
-    log = await page.evaluate("watched")
+    await asyncio.sleep(0.1)  # for the last change, which comes just before the release
+    log, finished = await page.evaluate("[watched, finishedFrames]")
     seconds = (log["up"] - log["down"]) / 1000
-    rates = [sum(log["down"] <= at <= log["up"] for at in chart) / seconds for chart in log["charts"]]
-    return Drag(rates, log["changes"] / seconds, max(log["last"] - log["up"], 0), log["blank"] + log["remounts"])
+    repaints = max(sum(log["down"] <= at <= log["up"] + 100 for at in chart) for chart in log["charts"])
+    drawn = max(repaints, min(finished, log["changes"]))
+    return Drag(drawn / seconds, log["changes"] / seconds, log["blank"] + log["remounts"])
 
 
-def targets(every: bool) -> list[Target]:
-    found = []
-    for topic in TOPICS:
-        for view in topic.views:
-            keys = [entry.key for entry in view.settings().entries() if isinstance(entry.control, Slider)]
-            found += [
-                Target(f"{topic.name}?view={view.name}", key, key == keys[0] and view is topic.views[0]) for key in keys
-            ]
-    return [target for target in found if every or target.first]
+def judged(what: str, result: Drag, rate: float | None) -> list[Row]:
+    faults = [Row(f"{what}: blank frames and remounts", result.faults, 0, "")] * bool(result.faults)
+    if rate and DRAWN_SHARE * result.changes < rate:
+        share = min(result.drawn / result.changes, 1) if result.changes else 0
+        return [*faults, Row(f"{what}: changes drawn", 100 * share, 100 * DRAWN_SHARE, "%", at_least=True)]
+    return [*faults, Row(what, result.drawn, rate, "repaints/s", at_least=True)]
 
 
-async def open_view(browser: Browser, url: str, socket: bool) -> Page:
-    page = await browser.new_page(viewport=VIEWPORT)
-    if not socket:
-        await page.route_web_socket("**/ttmrf/live", lambda route: route.close())
+async def at_rest(page: Page, url: str) -> None:
     await page.goto(url)
     await page.wait_for_selector(AT_REST, timeout=120_000)
+
+
+async def new_page(browser: Browser, socket: bool) -> Page:
+    page = await browser.new_page(viewport=VIEWPORT)
+    await page.add_init_script(path=Path(__file__).parent / "answers.js")
+    if not socket:
+        await page.route_web_socket("**/ttmrf/live", lambda route: route.close())
     return page
 
 
-async def measure(chosen: list[Target], rounds: int, socket: bool) -> dict[Target, list[Drag]]:
-    drags = defaultdict(list)
+async def switches(page: Page, url: str, chosen: Sequence[str]) -> list[Row]:
+    """Each view is opened for the first time, once the one before has come to rest."""
+
+    async def switch(what: str, button: Locator) -> Row:
+        taken = await button.evaluate(_SWITCH)
+        await page.wait_for_selector(AT_REST, timeout=120_000)
+        await asyncio.sleep(0.5)
+        return Row(f"Switch to {what}", taken, SWITCH_MS, "ms")
+
+    found = []
+    await at_rest(page, url)
+    for topic in (topic for topic in TOPICS if any(name.startswith(topic.name) for name in chosen)):
+        found.append(await switch(topic.name, page.get_by_test_id("stTopNavLink").filter(has_text=topic.title)))
+        for view in (view for view in topic.views[1:] if f"{topic.name}/{view.name}" in chosen):
+            button = page.locator(".st-key-view").get_by_text(view.title, exact=True)
+            found.append(await switch(f"{topic.name}/{view.name}", button))
+    return found
+
+
+async def measure(chosen: Sequence[str], socket: bool) -> list[Row]:
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(**chromium_options())
-        for _ in range(rounds):
-            with dashboard() as server:
-                for address in dict.fromkeys(target.address for target in chosen):  # Outwait the warm-up.
-                    await (await open_view(browser, f"{server.url}/{address}", True)).close()
-                for target in chosen:
-                    page = await open_view(browser, f"{server.url}/{target.address}", socket)
-                    drags[target].append(await drag(page, target.slider))
-                    await page.close()
-    return drags
+        page = await new_page(await playwright.chromium.launch(**chromium_options()), socket)
+        with dashboard() as server:
+            await outwait_warm_up(server)
+            found = await switches(page, server.url, chosen)
+            for name in chosen:
+                keys = [entry.key for entry in VIEWS[name].settings().entries() if isinstance(entry.control, Slider)]
+                for key in keys:
+                    await at_rest(page, f"{server.url}/{name.replace('/', '?view=')}")
+                    rate = (FIRST_RATE if key == keys[0] else OTHER_RATE) if socket else None
+                    found += judged(f"Drag {name}, {key}", await drag(page, key), rate)
+                    print(*found[-1][:2], file=sys.stderr)
+    return found
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--all", action="store_true", help="every slider, not only each page's first")
-    parser.add_argument("--no-socket", action="store_true", help="measure the fallback, which has no target")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    missed = False
-    print("| View | Slider | Changes/s | Repaints/s, busiest chart (range) | By chart | Worst release, ms | |")
-    for target, drags in asyncio.run(measure(targets(options.all), options.rounds, not options.no_socket)).items():
-        busiest, release = [max(one.rates) for one in drags], max(one.release_ms for one in drags)
-        slow = statistics.median(busiest) < FIRST_SLIDER_RATE or release > RELEASE_MS
-        miss = any(one.faults for one in drags) or (slow and target.first and not options.no_socket)
-        by_chart = (statistics.median(rates) for rates in zip(*(one.rates for one in drags), strict=True))
-        print(
-            f"| {target.address} | {target.slider} | {statistics.median(one.changes for one in drags):.0f} "
-            f"| {statistics.median(busiest):.0f} ({min(busiest):.0f}-{max(busiest):.0f}) "
-            f"| {', '.join(f'{rate:.0f}' for rate in by_chart)} | {release:.0f} | {'MISSED' if miss else ''} |"
-        )
-        missed |= miss
-    return int(missed)
+def rows(words: Sequence[str] = (), socket: bool = True) -> list[Row]:
+    names = [name for name in VIEWS if not name.startswith("home/")]
+    return asyncio.run(measure([name for name in names if any(word in name for word in words or [""])], socket))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--no-socket", action="store_true", help="measure the fallback, which has no target")
+    options = parser.parse_args()
+    sys.exit(show(rows(options.words, not options.no_socket)))

@@ -21,6 +21,8 @@ import numpy as np
 from ttmrf_core import mrf, optimize
 from ttmrf_core.mrf.grid import WeightedGrid, weighted_grid
 
+from .report import Row, show
+
 TSUKUBA_OPTIMUM = 369218
 TRWS_SECONDS = {"tsukuba": 0.7, "venus": 1.8}
 
@@ -34,19 +36,14 @@ def seconds(work: Callable[[], object]) -> float:
     return min(times)
 
 
-def report(what: str, value: float, target: float) -> bool:
-    print(f"{what:<66}{value:>10.3g}  at most {target:<7g}{'' if value <= target else 'MISSED'}", flush=True)
-    return value <= target
-
-
-def trws_targets(scene: str, model: mrf.Model, stored: dict[str, float]) -> list[bool]:
+def trws_targets(scene: str, model: mrf.Model, stored: dict[str, float]) -> list[Row]:
     result = optimize.minimize(model, "trws", max(map(int, stored)))
     error = max(abs(result.dual[int(iteration) - 1] / bound - 1) for iteration, bound in stored.items())
     needed = int(np.flatnonzero(result.primal - result.dual <= 1e-3 * result.dual)[0]) + 1
     taken = seconds(partial(optimize.minimize, model, "trws", needed))
     return [
-        report(f"TRW-S on {scene}: relative distance from Kolmogorov's bounds", error, 1e-6),
-        report(f"TRW-S on {scene}: seconds to a gap of 0.1% ({needed} iterations)", taken, TRWS_SECONDS[scene]),
+        Row(f"TRW-S on {scene}: relative distance from Kolmogorov's bounds", error, 1e-6),
+        Row(f"TRW-S on {scene}: seconds to a gap of 0.1% ({needed} iterations)", taken, TRWS_SECONDS[scene]),
     ]
 
 
@@ -55,14 +52,14 @@ def gco_expansion(grid: WeightedGrid) -> object:
     return gco.cut_grid_graph(*(np.ascontiguousarray(part, np.int32) for part in parts), algorithm="expansion")
 
 
-def expansion_targets(model: mrf.Model) -> list[bool]:
+def expansion_targets(model: mrf.Model) -> list[Row]:
     grid = weighted_grid(model, "gco")
     energy, theirs = optimize.minimize(model, "expansion").energy, model.energy(np.asarray(gco_expansion(grid)))
     ours, peer = seconds(partial(optimize.minimize, model, "expansion")), seconds(partial(gco_expansion, grid))
     excess = 100 * (energy / TSUKUBA_OPTIMUM - 1)
     return [
-        report(f"α-expansion on tsukuba: % above the optimum ({energy:.0f}; gco {theirs:.0f})", excess, 1),
-        report(f"α-expansion on tsukuba: time over gco's ({ours:.2f} s, {peer:.2f} s)", ours / peer, 3),
+        Row(f"α-expansion on tsukuba: % above the optimum ({energy:.0f}; gco {theirs:.0f})", excess, 1),
+        Row(f"α-expansion on tsukuba: time over gco's ({ours:.2f} s, {peer:.2f} s)", ours / peer, 3),
     ]
 
 
@@ -73,17 +70,17 @@ def peak_gigabytes(method: str, budget: int) -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
-def memory_targets(budgets: dict[str, int]) -> list[bool]:
+def memory_targets(budgets: dict[str, int]) -> list[Row]:
     """Call this first, since a new process inherits its parent's peak."""
     met = []
     for method, budget in budgets.items():
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             peak = pool.submit(peak_gigabytes, method, budget).result()
-        met.append(report(f"{method} on 450 × 375 × 60: peak GB", peak, 1))
+        met.append(Row(f"{method} on 450 × 375 × 60: peak GB", peak, 1))
     return met
 
 
-def main() -> int:
+def rows() -> list[Row]:
     met = memory_targets(dict.fromkeys(("trws", "bp", "expansion"), 2))
     folder = Path(os.environ["TTMRF_REFERENCE_DIR"], "stereo")
     stored = json.loads((folder / "reference.json").read_text(encoding="utf-8"))
@@ -91,8 +88,8 @@ def main() -> int:
         model = mrf.stereo(folder / f"{scene}_left.png", folder / f"{scene}_right.png", scene)
         met += trws_targets(scene, model, stored[scene]["trws_bound_after_iteration"])
         met += expansion_targets(model) if scene == "tsukuba" else []
-    return not all(met)
+    return met
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(show(rows()))

@@ -9,7 +9,7 @@ class Row(NamedTuple):
     what: str
     measured: float
     target: float | None  # None for a figure that is only reported
-    unit: str
+    unit: str = ""
     at_least: bool = False  # The target is a floor, and otherwise a ceiling.
 
     @property

@@ -1,4 +1,4 @@
-"""The longest time that any view works without yielding, over a sample of the corners of its settings.
+"""How long each view takes to its first chart, and works without yielding, at a sample of its settings' corners.
 
 python -m benchmarks.slices
 
@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import urlencode
 
 from ttmrf_core.ui.warmup import WARM_UP
 from ttmrf_core.ui.wire import encode_frame
@@ -19,7 +20,10 @@ from ttmrf_core.views.controls import Choice, Slider
 from ttmrf_core.views.settings import Settings, link_text
 from ttmrf_core.views.view import View
 
-TARGET_MS = 200
+from .report import Row, show
+
+FIRST_CHART_MS = 250  # which leaves 50 of 300 for the browser
+SLICE_MS = 200
 MOST_CORNERS = 24
 MOST_FRAMES = 8  # of one job
 
@@ -36,28 +40,33 @@ def corners(view: View[Any]) -> Iterator[Settings]:
         yield view.settings.from_query(dict(zip(ends, map(link_text, values), strict=True)))[0]
 
 
-def longest_slice(view: View[Any], settings: Settings) -> float:
-    longest, start = 0.0, time.perf_counter()
-    for frame in itertools.islice(view.frames(settings), MOST_FRAMES):
+def timed(view: View[Any], settings: Settings) -> tuple[float, float]:
+    """In ms of processor time: until the first frame with a chart, and the longest slice."""
+    first, longest, start = 0.0, 0.0, time.thread_time()
+    began = start
+    for index, frame in enumerate(view.frames(settings)):
         encode_frame(frame)
-        longest, start = max(longest, time.perf_counter() - start), time.perf_counter()
-    return 1000 * longest
+        now = time.thread_time()
+        first, longest, start = first or (now - began) * bool(frame.charts), max(longest, now - start), now
+        if first and index >= MOST_FRAMES:
+            break
+    return 1000 * first, 1000 * longest
 
 
-def main() -> int:
-    worst = 0.0
+def rows() -> Iterator[Row]:
     for view in VIEWS.values():
         WARM_UP.hurry(view).result()
-    print(f"| View | Corners | Longest slice, ms (target {TARGET_MS}) | At |")
     for name, view in VIEWS.items():
         every = list(corners(view))
-        sample = random.Random(0).sample(every, min(len(every), MOST_CORNERS))
-        times = {settings: longest_slice(view, settings) for settings in sample}
-        slowest = max(times, key=times.__getitem__)
-        print(f"| {name} | {len(times)} | {times[slowest]:.0f} | {slowest} |")
-        worst = max(worst, times[slowest])
-    return int(worst > TARGET_MS)
+        times = {
+            settings: timed(view, settings)
+            for settings in random.Random(0).sample(every, min(len(every), MOST_CORNERS))
+        }
+        for index, (what, target) in enumerate((("First chart", FIRST_CHART_MS), ("Longest slice", SLICE_MS))):
+            worst = max(times, key=lambda settings: times[settings][index])
+            where = f" ({urlencode(worst.to_query())})" if times[worst][index] > target else ""
+            yield Row(f"{what} at the corners of {name}{where}", times[worst][index], target, "ms")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(show(rows()))

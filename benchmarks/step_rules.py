@@ -18,7 +18,8 @@ from ttmrf_core.optimize.coordinates import COMPONENT
 from ttmrf_core.optimize.oracle import Oracle, solve, subgradient
 
 from . import peers
-from .minimizers import TSUKUBA_OPTIMUM, memory_targets, report, seconds
+from .minimizers import TSUKUBA_OPTIMUM, memory_targets, seconds
+from .report import Row, show
 
 
 def _oracle_calls(oracle: Oracle, g: Any, calls: int) -> None:
@@ -30,7 +31,7 @@ def _oracle_calls(oracle: Oracle, g: Any, calls: int) -> None:
 _compiled_calls = numba.njit(_oracle_calls, _nrt=False)
 
 
-def oracle_targets(model: mrf.Model, calls: int) -> list[bool]:
+def oracle_targets(model: mrf.Model, calls: int) -> list[Row]:
     """A call solves all rows and columns, traces their labels back, and lists the subgradient."""
     grid, problem = weighted_grid(model, "the benchmark"), optimize.Decomposition(model)
     oracle, g = problem.new_oracle(), np.empty(problem.components, COMPONENT)
@@ -39,8 +40,8 @@ def oracle_targets(model: mrf.Model, calls: int) -> list[bool]:
     peer = seconds(lambda: [peers.numpy_chains(unary, weights, grid.table) for unary, weights in halves])
     shape = " × ".join(map(str, grid.unary.shape))
     return [
-        report(f"The oracle on {shape}: ns for a pixel and label", 1e9 * ours / grid.unary.size, 1),
-        report(f"The same over numpy's time ({peer / ours:.0f} times as fast)", ours / peer, 1 / 15),
+        Row(f"The oracle on {shape}: ns for a pixel and label", 1e9 * ours / grid.unary.size, 1),
+        Row(f"The same over numpy's time ({peer / ours:.0f} times as fast)", ours / peer, 1 / 15),
     ]
 
 
@@ -49,18 +50,18 @@ def crop(model: mrf.Model, top: int, left: int) -> mrf.Model:
     return mrf.grid_model(grid.unary[window], grid.table, grid.left[window][:, 1:], grid.above[window][1:])
 
 
-def thousand_iterations(name: str, model: mrf.Model) -> list[bool]:
+def thousand_iterations(name: str, model: mrf.Model) -> list[Row]:
     met = []
     typed = optimize.Formula("0.3*unit/sqrt(k)")
     for rule, target in (("adaptive", 30), ("constant", 30), (typed, 45)):
         run = partial(optimize.minimize, model, rule, 1000)
         assert run().oracle_calls == 1000
         taken = min(seconds(run) for _ in range(5))
-        met.append(report(f"1,000 iterations on {name}, {getattr(rule, 'text', rule)}: ms", 1000 * taken, target))
+        met.append(Row(f"1,000 iterations on {name}, {getattr(rule, 'text', rule)}: ms", 1000 * taken, target))
     return met
 
 
-def main() -> int:
+def rows() -> list[Row]:
     met = memory_targets({"aggregate_bundle": 300, "bundle": 100, "lbfgs": 100, "adaptive": 20})
     paths = [Path(os.environ["TTMRF_REFERENCE_DIR"], f"stereo/tsukuba_{side}.png") for side in ("left", "right")]
     tsukuba, (left, right) = mrf.stereo(paths[0], paths[1]), (mrf.shrink_image(mrf.read_image(p), 2) for p in paths)
@@ -71,10 +72,10 @@ def main() -> int:
     for model, calls in ((crop(half, 50, 70), 1000), (half, 300), (tsukuba, 100)):
         met += oracle_targets(model, calls)
     bound = optimize.minimize(tsukuba).bound
-    met.append(report(f"The default on tsukuba: % short ({bound:.1f})", 100 * (1 - bound / TSUKUBA_OPTIMUM), 0.01))
-    met.append(report("The same: seconds for 300 calls", seconds(partial(optimize.minimize, tsukuba)), 2))
-    return not all(met)
+    met.append(Row(f"The default on tsukuba: % short ({bound:.1f})", 100 * (1 - bound / TSUKUBA_OPTIMUM), 0.01))
+    met.append(Row("The same: seconds for 300 calls", seconds(partial(optimize.minimize, tsukuba)), 2))
+    return met
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(show(rows()))

@@ -85,7 +85,7 @@ def test_a_slide_carries_its_pictures_and_the_snippet_downloads(tab):
 
 
 def test_a_view_of_an_upload_says_so_and_keeps_its_name_as_text(tab):
-    tab.open("partition_function?view=own").page.get_by_role("button", name="Upload a model").click()
+    tab.open("partition_function?view=own").page.get_by_role("button", name="Upload").click()
     file = {"name": "<b>&lawn.uai", "mimeType": "text/plain", "buffer": EXAMPLE.encode()}
     tab.page.locator("input[type=file]").first.set_input_files(file)
     expect(tab.reading).to_contain_text("lawn")
@@ -94,3 +94,30 @@ def test_a_view_of_an_upload_says_so_and_keeps_its_name_as_text(tab):
     text = "".join(ElementTree.fromstring(download(tab, "Download SVG")).itertext())
     assert ": <b>&lawn.uai" in text
     assert tab.query["model"] not in text
+
+
+def test_a_link_of_two_thousand_characters_restores_a_typed_rule(tab, new_tab, server):
+    rule = " + ".join(f"{letter * 15}/k" for letter in "αβγδεζηθικλμ")
+    tab.open("step_rules?view=own&budget=20").page.get_by_role("textbox").fill(rule)
+    tab.page.keyboard.press("Enter")
+    tab.wait_for_link(rule=rule)
+    expect(tab.slider(f"constants.{'α' * 15}")).to_be_attached()
+    picture = tab.settle().picture()
+    link = share(tab).get_by_label("Link").input_value()
+    assert len(link) > 2000
+    assert rule in "".join(ElementTree.fromstring(download(tab, "Download SVG")).itertext())
+    assert new_tab(server).open(link).picture() == picture
+
+
+def test_the_link_keeps_a_pinned_run(tab, new_tab, server):
+    before = tab.open("step_rules?view=race&rules=constant").picture()
+    tab.page.get_by_role("button", name="Pin").click()
+    tab.page.get_by_test_id("stPopoverBody").get_by_role("button").first.click()
+    tab.page.wait_for_function("new URLSearchParams(location.search).get('pins')")
+    tab.page.keyboard.press("Escape")
+    tab.slider("step").press("End")
+    tab.wait_for_link(step="100")
+    picture = tab.settle().picture()
+    link = share(tab).get_by_label("Link").input_value()
+    assert new_tab(server).open(link).picture() == picture != before
+    assert "0.03" in link

@@ -48,7 +48,7 @@ def test_an_upload_is_solved_follows_the_drag_and_stays_private(tab, new_tab, se
         files = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
         tab.page.locator("input[type=file]").nth(which).set_input_files(files)
 
-    tab.open("partition_function?view=own").page.get_by_role("button", name="Upload a model").click()
+    tab.open("partition_function?view=own").page.get_by_role("button", name="Upload").click()
     upload(0, "<b>lawn<b>.uai", EXAMPLE.replace("\n", "\r\n"))
     expect(tab.reading).to_contain_text("“<b>lawn<b>.uai” has 4 variables")
     upload(1, "wrong.evid", "1 9 0")

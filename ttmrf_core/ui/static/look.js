@@ -45,7 +45,7 @@ export function restyled({ data, layout }, look, onDark = {}) {
   for (const trace of figure.data) if (trace.textfont) trace.textfont.size *= look.labels ?? 1;
   // In a narrow chart the legend also takes the room over the y axis, and so wraps later.
   if (look.width < NARROW * type)
-    Object.assign(figure.layout.legend, { x: (2 - l) / (look.width / type - l - r), y: 1.001 });
+    Object.assign(figure.layout.legend, { x: (2 - l) / (look.width / type - l - r), y: 1.02 });
   return figure;
 }
 

@@ -75,6 +75,7 @@ class Slider {
     this.node = element("div", { className: "ttmrf-slider" }, label, this.#input, markRow);
     if (spec.playable) {
       this.#player = new Player(this.#input, (position) => this.#set(position));
+      this.node.classList.add("ttmrf-playable");
       this.#value.before(this.#player.node);
     }
   }

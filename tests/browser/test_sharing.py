@@ -97,11 +97,11 @@ def test_a_view_of_an_upload_says_so_and_keeps_its_name_as_text(tab):
 
 
 def test_a_link_of_two_thousand_characters_restores_a_typed_rule(tab, new_tab, server):
-    rule = " + ".join(f"{letter * 15}/k" for letter in "αβγδεζηθικλμ")
+    rule = "a/k" + "−α²×α²+α²×α²" * 30
     tab.open("step_rules?view=own&budget=20").page.get_by_role("textbox").fill(rule)
     tab.page.keyboard.press("Enter")
     tab.wait_for_link(rule=rule)
-    expect(tab.slider(f"constants.{'α' * 15}")).to_be_attached()
+    expect(tab.slider("constants.α")).to_be_attached()
     picture = tab.settle().picture()
     link = share(tab).get_by_label("Link").input_value()
     assert len(link) > 2000
@@ -113,7 +113,7 @@ def test_the_link_keeps_a_pinned_run(tab, new_tab, server):
     before = tab.open("step_rules?view=race&rules=constant").picture()
     tab.page.get_by_role("button", name="Pin").click()
     tab.page.get_by_test_id("stPopoverBody").get_by_role("button").first.click()
-    tab.page.wait_for_function("new URLSearchParams(location.search).get('pins')")
+    expect(tab.page.locator(".textpoint", has_text="constant")).to_have_count(2)
     tab.page.keyboard.press("Escape")
     tab.slider("step").press("End")
     tab.wait_for_link(step="100")

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fuzz.views import assert_sound
 from tests.oracles import as_uai, energy_table, random_model
-from tests.views.test_every_view import assert_sound
 from tests.views.test_snippets import assert_reproduces
 from ttmrf_core import inference, mrf, optimize, tt
 from ttmrf_core.streams import last
@@ -22,7 +22,7 @@ def here(monkeypatch):
 
 def final(**settings):
     frame = last(VIEW.frames(AllMethods(**settings)))
-    assert_sound(frame, settings)
+    assert_sound(frame)
     assert all(table(frame))
     return frame
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -106,7 +107,10 @@ def _decode(source: File) -> Ints:
         if image.mode == "F":
             raise ValueError("its levels are floating-point; save it with 8 or 16 bits")
         if image.mode.startswith("I"):  # Pillow's conversion would clip 16-bit grey, not scale it.
-            return np.asarray(image, np.int32) >> 8
+            levels = np.asarray(image, np.int32)
+            if 0 < levels.max() < 256:
+                raise ValueError("it has 16 or 32 bits but no level above 255, so it would be black; save it with 8")
+            return levels >> 8
         return np.asarray(image.convert("RGBA"))
 
 
@@ -126,6 +130,8 @@ def _opened(source: File, what: str) -> Iterator[ImageFile.ImageFile]:
         raise ValueError(f"cannot read {name}: it has more pixels than the limit of {MAX_PIXELS:,}") from error
     except (OSError, ValueError, SyntaxError) as error:
         raise ValueError(f"cannot read {name}: {error}") from error
+    except (LookupError, TypeError, ArithmeticError, EOFError, struct.error) as error:  # Pillow, on a damaged header
+        raise ValueError(f"cannot read {name}: the file is damaged") from error
 
 
 def _is_deep(file: ImageFile.ImageFile) -> bool:

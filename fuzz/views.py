@@ -80,7 +80,7 @@ def assert_sound(frame: Frame) -> None:
 
 
 def is_empty(chart: Chart) -> bool:
-    """Whether nothing but guides lies within the axes. Words count, as they can give the reason."""
+    """Whether nothing lies within the axes. Words count, as they can give the reason."""
 
     def inside(values: Any, low: float, high: float) -> Any:
         slack = 1e-6 * abs(high - low)
@@ -89,6 +89,8 @@ def is_empty(chart: Chart) -> bool:
     for trace in chart.traces:
         if "z" in trace:
             return False
+        if "text" in trace and not "".join(trace["text"]).strip():
+            continue
         y = chart.lanes if chart.lanes and trace.get("yaxis") == "y2" else chart.y
         if (inside(trace["x"], chart.x.low, chart.x.high) & inside(trace["y"], y.low, y.high)).any():
             return False

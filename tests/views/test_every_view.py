@@ -1,4 +1,5 @@
 import itertools
+import math
 import re
 from urllib.parse import parse_qsl
 
@@ -8,7 +9,7 @@ import pytest
 
 from benchmarks.harness import ROOT
 from benchmarks.slices import corners
-from fuzz.views import assert_sound, is_empty, random_settings
+from fuzz.views import assert_sound, is_empty, random_settings, run
 from ttmrf_core.streams import last
 from ttmrf_core.views.catalog import PAGES, TOPICS, VIEWS
 from ttmrf_core.views.controls import Slider, Upload
@@ -54,6 +55,15 @@ def test_corners_and_random_settings_draw_and_can_be_patched(view):
             assert frame.progress or not any(map(is_empty, frame.charts)), settings
             for chart in frame.charts:
                 assert structures.setdefault((choices, chart.name), structure(chart)) == structure(chart), settings
+
+
+@pytest.mark.parametrize(
+    ("name", "query"), [("state_evolution/cliff", "delta=0.145&rho=0.4275&snr_db=47.2&denoiser=soft")]
+)
+def test_settings_on_which_the_long_sweep_found_a_fault(name, query):
+    settings, notes = VIEWS[name].settings.from_query(dict(parse_qsl(query)))
+    assert notes == []
+    assert run(VIEWS[name], settings, math.inf)
 
 
 @every_view

@@ -148,6 +148,7 @@ class Bundle(Climb):
 
 
 def _checked_weight(weight: float | str, gamma: float | None, limits: Any, unit: float) -> Weight:
+    unit = max(unit, 1e-200)  # so that the limits stay finite
     least = 1 / (LONGEST_STEP * unit)
     if not isinstance(weight, str):
         if gamma is not None or limits is not None:

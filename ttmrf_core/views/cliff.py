@@ -58,7 +58,8 @@ def _tunnel(s: Cliff, points: Floats, run: Floats) -> Chart:
         charts.line(now, now - later, style._replace(name="predicted"), legend=True),
         charts.answer(charts.markers(run[:-1], -np.diff(run), EXACT._replace(name=f"run, N = {_N:,}"), 6, legend=True)),
     ]
-    top = round_up(max(1.1 * (now - later).max(), 1))
+    best = (now - later).max()
+    top = round_up(max(1.1 * best, -3 * best, 1))  # Where every iteration loses, the least loss stays in sight.
     x, y = Axis("error now (dB)", s.floor, 5), Axis("gain of the next iteration (dB)", -top / 2, top)
     return Chart("tunnel", "The tunnel: AMP stops at gain 0", x, y, traces)
 

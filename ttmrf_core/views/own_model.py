@@ -31,6 +31,7 @@ from .view import Arrangement, Frame, Progress, View
 
 T = TypeVar("T")
 _SHOWN, _ROWS, _PIXELS = 40, 120, 5  # variables in the chart of marginals, its height, and a bar's width
+_NOTHING_ALLOWED = "Z is 0: the model, or its evidence, forbids every labelling"
 
 EXAMPLE = """\
 BAYES
@@ -103,12 +104,14 @@ def frames(s: OwnModel) -> Iterator[Frame]:
         waiting = Progress(0.1, "Reading, balancing and ordering", POLL_SECONDS)
         yield Frame([], f"Reading {name}.", interval_formula(None), waiting)
     if prepared.gates.log_scale == -math.inf:
-        raise ValueError("Z is 0: the model, or its evidence, forbids every labelling")
+        raise ValueError(_NOTHING_ALLOWED)
     for (result, chances), done in paced(_work(s, prepared)):
         while (exact := _ready(s, solve)) is None and done:
             yield _frame(
                 s, name, prepared, result, chances, exact, Progress(0.9, "Checking by junction tree", POLL_SECONDS)
             )
+        if exact and exact.log_z == -math.inf:
+            raise ValueError(_NOTHING_ALLOWED)
         progress = None if done else Progress(0.6 if result else 0.3, "Sweeping")
         yield _frame(s, name, prepared, result, chances, exact, progress)
 

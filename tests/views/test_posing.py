@@ -24,6 +24,8 @@ OTHER_OUTCOMES = [
     ("partition_function/marginals", {"side": 4}, {"temperature": 0.1, "spread": 5.0, "tolerance": 0.1}, "train_bound"),
     ("partition_function/dmrg", {"side": 5, "rank": 1}, {"start": 1}, "wrong_spins"),
     ("partition_function/own", {}, {"max_rank": 1}, "half_width"),
+    ("step_rules/tuning", {"budget": 20, "problem": "potts"}, {"seed": 1}, "gap"),
+    ("step_rules/bundle", {"budget": 20, "problem": "potts"}, {"seed": 1}, "gap_fixed"),
     ("state_evolution/prediction", {"n": 512}, {"onsager": 0.0}, "amp_run_db"),
     ("state_evolution/onsager", {"n": 512}, {"onsager": 0.0}, "run_db"),
     ("state_evolution/cliff", {}, {"delta": 0.15}, "phase"),

@@ -5,7 +5,7 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -82,9 +82,13 @@ def motorcycle(block: int = 8) -> tuple[Ints, Ints]:
 
     The pair is 500 × 741 with disparities up to 60, so it needs about 64 / block labels.
     """
-    block = checks.integer("block", block, 1, 100)
-    left, right = (shrink_image(image, block) for image in _motorcycle()[:2])
-    return left, right
+    left, right = _shrunk_motorcycle(checks.integer("block", block, 1, 100))
+    return left.copy(), right.copy()
+
+
+@lru_cache(16)
+def _shrunk_motorcycle(block: int) -> list[Ints]:
+    return [shrink_image(image, block) for image in _motorcycle()[:2]]
 
 
 def motorcycle_truth(block: int = 8) -> Floats:

@@ -114,7 +114,8 @@ def _frame(s: AllMethods, standing: Standing | None, finished: bool) -> Frame:
     if standing is None or not standing.entries:
         if finished:
             raise ValueError(f"this took over {errands.TIME_LIMIT:.0f} s")
-        return Frame([], "Building the problem.", _FORMULA, Progress(0, "Building the problem"))
+        drawn = contest_charts.waiting(s.budget, None if s.left or s.problem in ("grid", "model") else s.energy)
+        return Frame(drawn, "Building the problem.", _FORMULA, Progress(0, "Building the problem"))
     progress = None
     if finished:
         late = {name: contest.OUT_OF_TIME for name in standing.methods if name not in standing.entries}

@@ -111,7 +111,7 @@ def frames(s: BundleCuts) -> Iterator[Frame]:
     arrived = [top - _PAIR.oracle(each.centre)[0] < 1e-6 for each in stages]
     facts = race.facts() | {"step": step, "first_step": abs(stages[0].following - _START), "below_peak": top - reached}
     facts |= {"null_steps": stage.null_steps, "cuts_to_peak": arrived.index(True) + 1 if any(arrived) else np.inf}
-    yield Frame(drawn, reading, formula, facts=facts)
+    yield Frame(drawn, reading, formula, facts=facts, posed=[race.posed(drawn[1])])
 
 
 def _picture(stage: _Stage, weight: float) -> Chart:

@@ -14,10 +14,10 @@ from ttmrf_core.optimize.relaxation import lp_columns
 from ttmrf_core.tt.ground_state import dmrg_steps
 
 from .contest_problems import Problem
-from .pacing import paced
+from .pacing import GLIMPSE, paced
 
 # The quick ones go first, so that a drag shows them.
-ON_STEREO = ("trws", "expansion", "bp", "aggregate_bundle", "adaptive", "bundle", "lbfgs")
+ON_STEREO = ("trws", "bp", "expansion", "aggregate_bundle", "adaptive", "bundle", "lbfgs")
 METHODS = (*ON_STEREO, "graph_cut", "lp", "dmrg")
 
 METHOD_SECONDS = 20.0
@@ -72,7 +72,7 @@ def standings(budget: int, build: Callable[..., Problem], *arguments: object) ->
     photograph = None if problem.photograph is None else problem.photograph[::stride, ::stride].copy()
     truth = None if problem.truth is None else problem.truth[::stride, ::stride].copy()
     standing = Standing(shape, problem.block, int(problem.model.label_counts.max()), photograph, truth, {}, {}, "")
-    for newest, _ in paced(_contest(problem, budget, standing)):
+    for newest, _ in paced(_contest(problem, budget, standing), GLIMPSE):
         yield newest
 
 

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ttmrf_core import mrf
 from ttmrf_core.arrays import Floats, Ints
 
 from . import charts
 from .charts import Axis, Chart, Trace
 from .contest import METHODS, ON_STEREO, OUT_OF_TIME, Standing
+from .contest_problems import motorcycle_block
 from .contest_verdict import noise, on_table_2_scale, start
 from .numbers import plain, round_up
 from .palette import GREY, GRID, LABEL_COLOURS
@@ -112,6 +114,17 @@ def maps(standing: Standing) -> list[Chart]:
     first = [chart or _labelling(standing, spares.pop(0)) for chart in shown]
     rest = [_labelling(standing, name) for name in ("aggregate_bundle", "trws", "expansion", "bp")]
     return [replace(chart, name=f"map{place}") for place, chart in enumerate(first + rest)]
+
+
+def waiting(budget: int, energy: mrf.StereoEnergy | None) -> list[Chart]:
+    """Before the first result: the empty axes and, given its energy, the built-in photograph."""
+    drawn = [_gaps(name, name.capitalize(), {}, budget, 0) for name in ("bounds", "energies")]
+    if energy is None:
+        return drawn
+    block = motorcycle_block(energy.labels)
+    grey = mrf.motorcycle(4)[0].sum(axis=2) // 3
+    picture = _photograph(Standing((500 // block, 741 // block), block, energy.labels, grey, None, {}, {}, ""))
+    return [*drawn, replace(picture, name="map0")] if picture else drawn
 
 
 def blank(chart: Chart) -> Chart:

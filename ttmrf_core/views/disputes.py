@@ -8,7 +8,8 @@ from ttmrf_core import optimize
 
 from . import charts
 from .charts import Chart
-from .palette import DISPUTED
+
+_DISPUTED = "rgb(255,200,60)"  # brighter than every label, so that it does not rest on colour
 
 
 def dispute_picture(name: str, what: str, run: optimize.Climb) -> Chart:
@@ -20,4 +21,4 @@ def dispute_picture(name: str, what: str, run: optimize.Climb) -> Chart:
 
 @cache
 def _colours(count: int) -> list[str]:
-    return [*(f"rgb({level},{level},{level})" for level in np.linspace(25, 245, count).astype(int)), DISPUTED]
+    return [*(f"rgb({level},{level},{level})" for level in np.linspace(15, 165, count).astype(int)), _DISPUTED]

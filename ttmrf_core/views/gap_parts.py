@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -92,7 +92,9 @@ def frames(s: GapParts) -> Iterator[Frame]:
     facts = {
         name: round(float(value), 8) + 0.0 for name, value in zip(names, [*levels, *parts, sum(parts)], strict=True)
     }
-    yield Frame(drawn, reading, formula.replace("−", "-"), facts=facts)
+    yield Frame(
+        drawn, reading, formula.replace("−", "-"), facts=facts, posed=[replace(drawn[0], y=replace(y, ticks={}))]
+    )
 
 
 def _history(whole: optimize.MinimizeResult, now: optimize.MinimizeResult, levels: list[float], y: Axis) -> Chart:

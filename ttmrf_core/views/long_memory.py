@@ -130,7 +130,7 @@ def _covariance(s: LongMemory, prediction: amp.Prediction) -> Chart:
     picture = charts.image(np.rint((strength + 1) / 2 * (len(_COLOURS) - 1)), _COLOURS) | {"x0": 1, "y0": 1}
     x = Axis("iteration s", 0.5, _ITERATIONS + 0.5)
     y = replace(x, title="iteration t", low=x.high, high=x.low)
-    title = f"Error covariance, {fixed(faintest, 0)} dB (pale) to {fixed(darkest, 0)} dB"
+    title = f"Error covariance, {fixed(faintest, 0)} dB (faint) to {fixed(darkest, 0)} dB"
     rows, columns = np.nonzero(strength < -_VISIBLE)
     signs = charts.markers(columns + 1, rows + 1, MINUS, 3, hollow=True)
     return Chart("covariance", title, x, y, [charts.answer(picture), charts.answer(signs)])

@@ -91,7 +91,7 @@ def frames(s: OwnRule) -> Iterator[Frame]:
     for _, done in paced(race.run(s.problem, range(s.seed, s.seed + s.seeds), s.budget)):
         drawn = [replace(race, entrants=entrants).chart(title, s.budget), _steps(s, race)]
         reading = str(formula) if broken else _reading(s, race) if done else "Racing your rule."
-        yield Frame(drawn, reading, spelt, race.progress(done), _facts(race) if done else {})
+        yield Frame(drawn, reading, spelt, race.progress(done), _facts(race) if done else {}, [race.posed(drawn[0])])
 
 
 def _steps(s: OwnRule, race: Standings) -> Chart:

@@ -40,6 +40,7 @@ def profile_chart(
     marked = kinks if len(kinks) <= _MOST_KINKS_MARKED else kinks[:0]
     traces = [
         charts.guide([0, OVERDRAW * reach], 0, GUIDE._replace(dash="solid"), 1),
+        charts.in_lanes(charts.guide([], [])),  # so that the lanes keep their room while the answer is hidden
         charts.line(profile.steps, profile.gains, _PROFILE, 2),
         charts.markers(profile.steps[marked], profile.gains[marked], _PROFILE, 4.5),
     ]

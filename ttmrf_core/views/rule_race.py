@@ -90,7 +90,8 @@ def frames(s: RuleRace) -> Iterator[Frame]:
             yield Frame(drawn, _reading(s, race), _formula(s), race.progress(done))
     picture = dispute_picture("labels", "Its labels", point)
     drawn += [_bounds(s, run, calls, s.scale * race.optima[0]), picture]
-    posed = [replace(picture, title="Its labels", traces=[charts.answer(picture.traces[0])])]
+    blank = picture.traces[0] | {"z": np.zeros_like(picture.traces[0]["z"])}
+    posed = [race.posed(drawn[0]), replace(picture, title="Its labels", traces=[blank])]
     yield Frame(drawn, _reading(s, race), _formula(s), facts=race.facts(s.points), posed=posed)
 
 
@@ -182,7 +183,7 @@ VIEW = View(
         "**One seed ranks nothing.** Raise the number of seeds to see the median and the middle half.\n\n"
         "Deflection and momentum take the steps $a r^k$ along a mixture of $g$ and the last direction. The bundle "
         "methods and L-BFGS choose their own directions. On the right, one rule's dual goes down as well as up, and "
-        "its orange pixels are those whose row and column disagree."
+        "its bright pixels are those whose row and column disagree."
     ),
     symbols={
         r"\alpha_k": "the step at iteration k",

@@ -1,7 +1,7 @@
 """Several rules on the same problems: running them, and the chart of the share of the gap that each has left."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -121,6 +121,11 @@ class Standings:
         """Best first; of two at the floor, the one that got there sooner."""
         return sorted(self.entrants, key=lambda name: (self[name].left(after), (self[name].quartiles[1] > FLOOR).sum()))
 
+    def posed(self, chart: Chart) -> Chart:
+        """`chart` before the reveal: who takes part, and no more."""
+        names = [charts.line([], [], entrant.style, legend=True) for entrant in self.entrants.values()]
+        return replace(chart, traces=names, right_margin=14)
+
     def chart(self, title: str, budget: int, after: int | None = None, click: str | None = None) -> Chart:
         """The curves up to `after` points. Iterations count from 0, and oracle calls from 1."""
         first = 0 if self.by_iteration else 1
@@ -145,5 +150,5 @@ class Standings:
             Axis("share of the gap left", _LOW, _HIGH, log=True),
             [charts.answer(trace) for trace in (*bands, *curves, labels)],
             click=(click, None),
-            right_margin=min(90 + 7 * longest, 250),
+            right_margin=min(56 + 7 * longest, 230),
         )

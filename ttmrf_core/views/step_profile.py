@@ -229,7 +229,7 @@ VIEW = View(
         "Stereo matching gives each pixel a disparity. Split the grid into its rows and its columns, which are chains "
         "and can be solved exactly, and let prices $\\lambda$ push the two copies to agree. The sum of the chains' "
         "minima, the **dual**, is a lower bound on the energy. One **oracle call** solves all the chains once. "
-        "The orange pixels are in dispute: their row and their column chose different disparities.\n\n"
+        "The bright yellow pixels are in dispute: their row and their column chose different disparities.\n\n"
         "The profile follows the adaptive run, and marks the step that each rule would take from that same point. "
         "Each **kink** is a chain changing its mind. A line search likes to land on a kink, and from there the next "
         "subgradient hardly climbs; a step that overshoots can lower the dual and still lead somewhere better.\n\n"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from . import charts, lab
 from .charts import Axis, Chart
 from .common import SEED
 from .controls import Choice, Slider
-from .numbers import counted, latex, plain
+from .numbers import counted, latex, plain, power_of_ten
 from .pacing import paced
 from .palette import GUIDE, Style
 from .rule_styles import STYLES, YOURS
@@ -32,8 +31,7 @@ _SLIDERS: dict[str, dict[str, Slider]] = {
 }
 _GAMMA0S, _GAMMA1S = np.linspace(1, 2.5, 16).round(10), np.linspace(0.1, 0.9, 17).round(10)
 _SYMBOLS = {"gamma0": r"\gamma_0", "gamma1": r"\gamma_1", "step": "a", "ratio": "r", "gamma": r"\gamma"}
-_LEVELS = 60  # colours, from FLOOR to 1
-_VIRIDIS = ((253, 231, 37), (94, 201, 98), (33, 145, 140), (59, 82, 139), (68, 1, 84))
+_VIRIDIS = ("rgb(253,231,37)", "rgb(94,201,98)", "rgb(33,145,140)", "rgb(59,82,139)", "rgb(68,1,84)")
 _WHITE = Style("", "rgb(255,255,255)", "dash")
 
 
@@ -71,7 +69,7 @@ def frames(s: TuningMap) -> Iterator[Frame]:
         here = f"Here {counted(s.budget, 'oracle call')} leave {share_text(race['here'].left())} of the gap"
         if done:
             facts = _facts(grid, shares, race)
-            yield Frame(drawn, f"{here}; {_verdict(s, facts)}.", formula, facts=facts)
+            yield Frame(drawn, f"{here}; {_verdict(s, facts)}.", formula, facts=facts, posed=[race.posed(drawn[1])])
         else:
             reading = f"{here}." if race["here"].runs else "Running the rule."
             yield Frame(drawn, reading, formula, Progress(float(known.mean()), "Filling in the map"))
@@ -85,27 +83,11 @@ def _work(s: TuningMap, race: Standings, grid: Sweep) -> Iterator[Floats]:
     yield from fill(finals, case, grid, s.budget)
 
 
-@cache
-def _colours() -> list[str]:
-    anchors = np.linspace(0, _LEVELS, len(_VIRIDIS))
-    ramp = np.array([np.interp(np.arange(_LEVELS + 1), anchors, channel) for channel in np.transpose(_VIRIDIS)])
-    return [*(f"rgb({red},{green},{blue})" for red, green, blue in ramp.T.astype(int)), "#f0f2f5"]
-
-
-def _levels(shares: Floats) -> Floats:
-    return np.asarray(np.nan_to_num((_LEVELS * (1 - np.log(shares) / np.log(FLOOR))).round(), nan=_LEVELS + 1))
-
-
 def _map(s: TuningMap, shares: Floats) -> Chart:
-    (dx, dy), ticks = (_GAMMA0S[1] - 1, _GAMMA1S[1] - 0.1), np.logspace(-6, 0, 4)
-    scale = {
-        "tickvals": _levels(ticks).tolist(),
-        "ticktext": list(map(plain, ticks)),
-        "thickness": 14,
-        "outlinewidth": 0,
-    }
-    picture = charts.image(_levels(shares), _colours())
-    picture |= {"x0": 1.0, "dx": dx, "y0": 0.1, "dy": dy, "showscale": True, "colorbar": scale}
+    dx, dy, decades = _GAMMA0S[1] - 1, _GAMMA1S[1] - 0.1, [-6, -4, -2, 0]
+    bar = {"tickvals": decades, "ticktext": list(map(power_of_ten, decades)), "thickness": 14, "outlinewidth": 0}
+    picture = charts.image([[0]], _VIRIDIS) | {"name": "log10 of the share left", "z": np.log10(shares)}
+    picture |= {"zmin": -6, "zmax": 0, "x0": 1.0, "dx": dx, "y0": 0.1, "dy": dy, "showscale": True, "colorbar": bar}
     edge, at = np.linspace(1, 2.6, 40), dict(s.at)
     star = charts.markers(at["gamma0"], at["gamma1"], YOURS._replace(colour=_WHITE.colour), 20)
     star["marker"]["line"] = {"width": 2, "color": "rgb(0,0,0)"}
@@ -165,7 +147,7 @@ def snippet(s: TuningMap) -> str:
     if s.rule == "adaptive":
         body += """    gamma0s, gamma1s = np.linspace(1, 2.5, 16).round(10), np.linspace(0.1, 0.9, 17).round(10)
         final = np.array([[share_left(gamma0=x, gamma1=y)[-1] for x in gamma0s] for y in gamma1s])
-        plotted["colour: 0 at 1e-6, and 60 at 1"] = (60 * (1 - np.log(final) / np.log(1e-6))).round()
+        plotted["log10 of the share left"] = np.log10(final)
     """
     best = lab.known_optima(s.problem, [s.seed])[s.seed]
     return lab.lab_program(

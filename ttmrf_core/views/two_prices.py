@@ -42,7 +42,14 @@ _OFFERED = (
 
 def _start(axis: int, ends: tuple[float, float], default: float) -> Slider:
     symbol = ("λ₁", "λ₂")[axis]
-    return Slider("Start", symbol, *ends, default, 0.05, marks=dict.fromkeys((ends[0], 0.0, ends[1]), ""))
+    return Slider(
+        ("First price at the start", "Second price")[axis],
+        symbol,
+        *ends,
+        default,
+        0.05,
+        marks=dict.fromkeys((ends[0], 0.0, ends[1]), ""),
+    )
 
 
 @dataclass(frozen=True)

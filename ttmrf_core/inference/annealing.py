@@ -14,7 +14,8 @@ import numpy as np
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 
 from . import conditionals
@@ -86,7 +87,7 @@ def _extent(values: Floats, bounds: Ints) -> tuple[Floats, Floats]:
     return low, high - low
 
 
-@kernel
+@lean_kernel
 def _run(
     graph: FactorGraph, rows: Rows, x: Ints, scores: Floats, totals: Floats,
     weights: Floats, ratios: Floats, places: Ints, steps: int, seed: Indices,

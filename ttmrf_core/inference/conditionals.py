@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_kernel
 
 from .graph import FactorGraph, neighbours, ranges, starts, strides
 
@@ -121,7 +122,7 @@ def fill_row(graph: FactorGraph, rows: Rows, x: Ints, chain: Any, i: int, row: A
         shares[row + label] /= total
 
 
-@kernel
+@lean_kernel
 def _fill(graph: FactorGraph, rows: Rows, x: Ints) -> None:
     for i in range(len(graph.counts)):
         first, labels = np.int64(rows.starts[i]), graph.counts[i]

@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 
 from . import spanning
@@ -86,7 +87,7 @@ def _log_marginals(tree: _Tree) -> Floats:
     return np.concatenate([logs[i] for i in range(len(counts))])
 
 
-@kernel
+@lean_kernel
 def _update(
     tree: _Tree, sites: Sites, tables: Floats, terms: Floats, log_zs: Floats, below: Floats, sent: Floats,
     floor: float, first: int, end: int, max_iterations: int, tolerance: float,

@@ -8,7 +8,7 @@ import numpy as np
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats
 
-from .graph import NO_LABELLING, FactorGraph, normalised
+from .graph import MAX_WORK, NO_LABELLING, Cells, FactorGraph, cells, limit, normalised
 
 MAX_ITERATIONS = 10**7
 
@@ -26,6 +26,14 @@ class FixedPoint:
 
 def stopping_rule(max_iterations: int, tolerance: float) -> tuple[int, float]:
     return checks.integer("max_iterations", max_iterations, 1, MAX_ITERATIONS), checks.number("tolerance", tolerance, 0)
+
+
+def cells_to_sweep(graph: FactorGraph, job: str, max_iterations: int) -> Cells:
+    """The graph's cells, unless so many sweeps over them are too much work."""
+    table = cells(graph, job)
+    work = np.diff(graph.scope_starts) ** 2 @ np.diff(graph.table_starts) + len(graph.unary)
+    limit(job, "operations at this max_iterations", float(work) * max_iterations, MAX_WORK)
+    return table
 
 
 def stopped(

@@ -9,6 +9,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.jit import helper
@@ -131,6 +133,17 @@ def neighbours(variables: int, scope_starts: Ints, scopes: Ints) -> tuple[Ints, 
     pairs = np.sort((own * variables + other)[own != other])
     own, other = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], variables)
     return starts(np.bincount(own, minlength=variables)), other
+
+
+def banded_order(first: Ints, adjacent: Ints) -> Ints:
+    """Reverse Cuthill-McKee on the result of `neighbours`: breadth first from the rim, so across a grid's diagonals."""
+    matrix = csr_array((np.ones(len(adjacent), np.int8), adjacent, first), shape=(len(first) - 1,) * 2)
+    return np.asarray(reverse_cuthill_mckee(matrix, symmetric_mode=True), np.int64).copy()
+
+
+def neighbour_sets(first: Ints, adjacent: Ints) -> list[set[int]]:
+    flat = adjacent.tolist()
+    return [set(flat[low:high]) for low, high in pairwise(first.tolist())]
 
 
 def starts(sizes: Ints | np.ndarray) -> Ints:

@@ -16,7 +16,8 @@ from functools import cached_property
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.model import checked_model
 
@@ -122,7 +123,7 @@ def _scratch(graph: FactorGraph, tree: Plan) -> tuple[Ints, Ints]:
     return np.zeros(len(graph.counts), np.int64), np.zeros((2, min(longest, 2**26)), np.int64)
 
 
-@kernel
+@lean_kernel
 def _upward(
     graph: FactorGraph, tree: Plan, cliques: Floats, messages: Floats, maximise: bool, steps: Ints, places: Ints
 ) -> None:
@@ -172,7 +173,7 @@ def _remove_first(clique: Floats, message: Floats, maximise: bool) -> None:
             message[s] += math.log(total)
 
 
-@kernel
+@lean_kernel
 def _downward(
     graph: FactorGraph, tree: Plan, cliques: Floats, shared: Floats, marginals: Floats, steps: Ints, places: Ints
 ) -> None:

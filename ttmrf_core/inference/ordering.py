@@ -13,18 +13,17 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from ttmrf_core.arrays import Ints
 
-from .graph import neighbours, ranges, starts
+from .graph import banded_order, neighbour_sets, neighbours, ranges, starts
 
 MAX_TABLE = 2**26
 MAX_MEMORY = 2**28  # entries of all cliques and messages
 MAX_WORK = 2**33  # entries of each clique × tables added to it
 MAX_VARIABLES = 2**17
 _MIN_FILL_EFFORT = 2**20  # neighbours looked at
+_GOOD_ENOUGH = 512  # entries a variable: filling them takes less time than trying one more order
 _CACHED_SIZE = 2**16
 
 
@@ -43,22 +42,24 @@ def plan(counts: Ints, scope_starts: Ints, scopes: Ints) -> Plan:
     """The cheapest junction tree found. Models of one structure share it."""
     if len(counts) + len(scopes) > _CACHED_SIZE:
         return _search(counts, scope_starts, scopes)
-    return _cached(*(part.astype(np.int64).tobytes() for part in (counts, scope_starts, scopes)))
+    return remembered_plan(*(part.astype(np.int64).tobytes() for part in (counts, scope_starts, scopes)))
 
 
 @lru_cache(maxsize=16)
-def _cached(*structure: bytes) -> Plan:
+def remembered_plan(*structure: bytes) -> Plan:
     return _search(*(np.frombuffer(part, np.int64) for part in structure))
 
 
 def _search(counts: Ints, scope_starts: Ints, scopes: Ints) -> Plan:
     first, adjacent = neighbours(len(counts), scope_starts, scopes)
-    sweeps = list(_sweeps(first, adjacent))
+    sweeps = [banded_order(first, adjacent), np.arange(len(counts))]
     best, budget = None, MAX_MEMORY
     if len(counts) <= MAX_VARIABLES:
         for order in chain(sweeps, _min_fill(counts, first, adjacent)):
             if found := _lay_out(order, counts, scope_starts, scopes, budget):
                 best, budget = found, int(found.clique_starts[-1] + found.message_starts[-1]) - 1
+                if budget < _GOOD_ENOUGH * len(counts):
+                    break
     if best is None:
         width, bits = min(_front(order, counts, first, adjacent) for order in sweeps)
         raise ValueError(
@@ -67,14 +68,6 @@ def _search(counts: Ints, scope_starts: Ints, scopes: Ints) -> Plan:
             "2^33 operations and 2^17 variables"
         )
     return best
-
-
-def _sweeps(first: Ints, adjacent: Ints) -> Iterator[Ints]:
-    """Breadth first from the rim, which crosses a grid by its diagonals, and the model's own order."""
-    variables = len(first) - 1
-    matrix = csr_array((np.ones(len(adjacent), np.int8), adjacent, first), shape=(variables, variables))
-    yield reverse_cuthill_mckee(matrix, symmetric_mode=True).astype(np.int64)
-    yield np.arange(variables)
 
 
 def _front(order: Ints, counts: Ints, first: Ints, adjacent: Ints) -> tuple[int, float]:
@@ -95,7 +88,7 @@ def _min_fill(counts: Ints, first: Ints, adjacent: Ints) -> Iterator[Ints]:
         effort -= len(counts) + len(adjacent)
         if effort < 0:
             return
-        near = [set(part.tolist()) for part in np.split(adjacent, first[1:-1])]
+        near = neighbour_sets(first, adjacent)
         ties = np.random.default_rng(attempt).permutation(len(counts)) if attempt else np.arange(len(counts))
         order, effort = _greedy(near, counts.tolist(), ties.tolist(), effort)
         if len(order) == len(counts):

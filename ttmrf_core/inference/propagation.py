@@ -16,11 +16,12 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 
-from .fixed_point import FixedPoint, failed, log_floor, stopped, stopping_rule
-from .graph import MAX_WORK, Cells, FactorGraph, cells, factor_graph, limit, log_add, ranges, starts
+from .fixed_point import FixedPoint, cells_to_sweep, failed, log_floor, stopped, stopping_rule
+from .graph import Cells, FactorGraph, factor_graph, log_add, ranges, starts
 
 _JOB = "belief propagation"
 _NEGLIGIBLE = -30.0
@@ -33,9 +34,7 @@ def belief_propagation(model: Model, max_iterations: int = 1000, tolerance: floa
     """
     max_iterations, tolerance = stopping_rule(max_iterations, tolerance)
     graph = factor_graph(model, _JOB)
-    table = cells(graph, _JOB)
-    work = np.diff(graph.scope_starts) ** 2 @ np.diff(graph.table_starts) + len(graph.unary)
-    limit(_JOB, "operations at this max_iterations", float(work) * max_iterations, MAX_WORK)
+    table = cells_to_sweep(graph, _JOB, max_iterations)
     slots = starts(graph.counts[graph.scopes])
     messages, beliefs, floor = np.zeros(slots[-1]), np.zeros(len(graph.unary)), log_floor(graph)
     watched = _NEGLIGIBLE if np.isinf(graph.tables).any() and _has_loops(graph) else floor
@@ -47,7 +46,7 @@ def belief_propagation(model: Model, max_iterations: int = 1000, tolerance: floa
     return stopped(graph, log_z, beliefs, iterations, change, tolerance)
 
 
-@kernel
+@lean_kernel
 def _run(
     graph: FactorGraph, table: Cells, slots: Ints, messages: Floats, beliefs: Floats, fresh: Floats,
     floor: float, watched: float, max_iterations: int, tolerance: float,

@@ -9,7 +9,7 @@ import numpy as np
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import kernel
+from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 
 from .conditionals import Indices, Rows, advance, draw, fill_row, random_state, sweep_work, tabulate
@@ -43,7 +43,7 @@ def gibbs(model: Model, sweeps: int = 10_000, seed: int = 0) -> GibbsResult:
     return GibbsResult(normalised(visits, graph.label_starts), sweeps - skipped, reason)
 
 
-@kernel
+@lean_kernel
 def _run(graph: FactorGraph, rows: Rows, x: Ints, visits: Floats, skipped: int, sweeps: int, seed: Indices) -> None:
     state = seed[0]
     for sweep in range(sweeps):

@@ -12,12 +12,12 @@ import math
 import numpy as np
 
 from ttmrf_core.arrays import Floats
-from ttmrf_core.jit import kernel
+from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 
 from .feasible import allowed_labelling
-from .fixed_point import FixedPoint, failed, stopped, stopping_rule
-from .graph import MAX_WORK, Cells, FactorGraph, allowed_counts, cells, factor_graph, limit
+from .fixed_point import FixedPoint, cells_to_sweep, failed, stopped, stopping_rule
+from .graph import Cells, FactorGraph, allowed_counts, factor_graph
 
 _JOB = "mean field"
 
@@ -29,9 +29,7 @@ def mean_field(model: Model, max_iterations: int = 1000, tolerance: float = 1e-9
     """
     max_iterations, tolerance = stopping_rule(max_iterations, tolerance)
     graph = factor_graph(model, _JOB)
-    table = cells(graph, _JOB)
-    work = np.diff(graph.scope_starts) ** 2 @ np.diff(graph.table_starts) + len(graph.unary)
-    limit(_JOB, "operations at this max_iterations", float(work) * max_iterations, MAX_WORK)
+    table = cells_to_sweep(graph, _JOB, max_iterations)
     allowed = allowed_counts(graph.counts, graph.unary)
     if not allowed.all():
         return failed(graph, 0)
@@ -46,7 +44,7 @@ def mean_field(model: Model, max_iterations: int = 1000, tolerance: float = 1e-9
     return stopped(graph, _bound(graph, table, q), _log(q), iterations, change, tolerance)
 
 
-@kernel
+@lean_kernel
 def _run(
     graph: FactorGraph, table: Cells, q: Floats, field: Floats, max_iterations: int, tolerance: float
 ) -> tuple[int, float]:

@@ -1,6 +1,7 @@
 import itertools
 import json
 import math
+from functools import cache
 from unittest.mock import Mock
 
 import numpy as np
@@ -108,9 +109,8 @@ def dense_matrices(gates):
         yield np.kron(np.kron(np.eye(left), small), np.eye(right))
 
 
-@pytest.mark.parametrize("tolerance", [0.3, 1e-2, 1e-8])
-@pytest.mark.parametrize("labels", [2, 3])
-def test_the_bounds_on_later_norms_hold_against_dense_matrices(tolerance, labels):
+@cache
+def gates_and_true_norms(labels):
     gates = model_gates(oracles.random_grid(np.random.default_rng(2), 6, 8 - labels, labels, 2)).transposed()
     vector, norms = np.ones(1), [0.0]
     for matrix in dense_matrices(gates):
@@ -118,8 +118,17 @@ def test_the_bounds_on_later_norms_hold_against_dense_matrices(tolerance, labels
         assert np.linalg.norm(matrix, 2) <= 1 + 1e-12
         vector = matrix @ vector
         norms.append(math.log(np.linalg.norm(vector)))
-    backward = outcome(sweep(gates, tolerance, 8))
-    restarts = {first: outcome(sweep(gates, tolerance, 8, restart=first)) for first in range(5, len(norms) - 2, 5)}
+    return gates, norms
+
+
+@pytest.mark.parametrize("tolerance", [0.3, 1e-2, 1e-8])
+@pytest.mark.parametrize(("labels", "by_qr"), [(2, False), (2, True), (3, True), (3, False)])
+def test_the_bounds_on_later_norms_hold_against_dense_matrices(tolerance, labels, by_qr):
+    gates, norms = gates_and_true_norms(labels)
+    backward = outcome(sweep(gates, tolerance, 8, by_qr=by_qr))
+    restarts = {
+        first: outcome(sweep(gates, tolerance, 8, restart=first, by_qr=by_qr)) for first in range(5, len(norms) - 2, 5)
+    }
     plain = interval.later_norms(backward, np.logaddexp.accumulate(backward.log_residuals))
     tight = interval.later_norms(backward, interval.drift_with_restarts(backward, restarts))
     assert (np.array(norms[::-1]) <= tight + 1e-12).all()
@@ -135,6 +144,16 @@ def test_a_long_narrow_model_is_certified_too(rows, columns, labels):
     assert_encloses(result, inference.exact(model).log_z)
     assert result.half_width < 1e-6
     assert tt.marginals(model).error < 1e-5
+
+
+@pytest.mark.parametrize(("tolerance", "half_width"), [(1e-3, math.inf), (1e-6, 0.01)])
+def test_a_long_wide_grid_is_certified_at_a_loose_tolerance(tolerance, half_width):
+    random = np.random.default_rng(100)
+    model = mrf.grid_model(random.uniform(-0.4, 0.4, (70, 14, 1)) * [1, -1], [[-1, 1], [1, -1]], 0.43, 0.43)
+    result = tt.partition_function(model, tolerance)
+    assert_encloses(result, inference.exact(model).log_z)
+    assert result.half_width <= half_width
+    assert tt.partition_function(mrf.ising_grid(32, 2.3, seed=100), tolerance).half_width <= half_width
 
 
 def test_cold_grids_need_balancing():
@@ -189,6 +208,13 @@ def test_a_model_too_wide_is_refused_with_its_width(monkeypatch):
         tt.partition_function(mrf.Model.from_factors([2] * 30, complete))
 
 
+def test_a_sweep_just_past_the_limit_finishes_by_qr(monkeypatch):
+    by_svd = outcome(sweep(gates := model_gates(mrf.ising_grid(36, 2.3)), 1e-10, 128))
+    monkeypatch.setattr("ttmrf_core.tt.sweep.MAX_WORK", by_svd.work / 1.5)
+    turned = outcome(sweep(gates, 1e-10, 128))
+    assert turned.log_norms[-1] == pytest.approx(by_svd.log_norms[-1], abs=1e-6)
+
+
 def test_strong_frustration_is_a_result_with_a_reason():
     results = [tt.partition_function(mrf.ising_grid(10, seed=seed, spread=10), 1e-2) for seed in range(10)]
     assert all(result.lower == -math.inf and math.isfinite(result.upper) for result in results)
@@ -216,6 +242,6 @@ def test_an_estimate_is_kept_if_only_the_second_sweep_is_too_wide(monkeypatch):
     model = mrf.ising_grid(8, temperature=2)
     results = filter(None, refinements(model_gates(model), 1e-10))
     first = next(results)
-    monkeypatch.setattr("ttmrf_core.tt.partition.sweep", Mock(side_effect=TooWideError))
+    monkeypatch.setattr("ttmrf_core.tt.interval.sweep", Mock(side_effect=TooWideError))
     assert list(results) == []
     assert_encloses(first, inference.exact(model).log_z)

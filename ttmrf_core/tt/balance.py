@@ -5,9 +5,11 @@ spins down while the rest insists on up, and the winning sector is rounded away.
 moves energy between factors until they agree about every variable. The distribution does not change.
 """
 
-from typing import NamedTuple
+import math
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.jit import kernel
@@ -17,6 +19,7 @@ SWEEPS = 300
 SETTLED = 1e-3  # nats; the sweeps end once none moves more than this
 _MOST_WORK = 200_000_000  # table entries visited
 
+T = TypeVar("T", bound=np.generic)
 Factor = tuple[tuple[int, ...], Floats]  # a scope in ascending order, and its energies
 
 
@@ -36,7 +39,8 @@ def reduced(model: Model) -> Reduced:
         return Reduced([labels[:0] for labels in allowed], [], np.inf, 0.0)
     smaller, constant, magnitude = [], 0.0, 0.0
     for scope, table in given:
-        kept = table[np.ix_(*(allowed[v] for v in scope))].squeeze()
+        whole = table.shape == tuple(len(allowed[v]) for v in scope)
+        kept = (table if whole else table[np.ix_(*(allowed[v] for v in scope))]).squeeze()
         magnitude += np.abs(kept[np.isfinite(kept)]).max()
         if kept.ndim:
             smaller.append((tuple(v for v in scope if len(allowed[v]) > 1), kept))
@@ -56,7 +60,7 @@ def balanced(factors: list[Factor], sweeps: int = SWEEPS) -> tuple[list[Factor],
     starts = np.cumsum([0, *(table.size for _, table in factors)])
     shapes = [factors[index][1].shape[axis:] for _, index, axis in members]
     links = np.array([
-        (variable, starts[index], starts[index + 1], shape[0], np.prod(shape[1:], dtype=int))
+        (variable, starts[index], starts[index + 1], shape[0], math.prod(shape[1:]))
         for (variable, index, _), shape in zip(members, shapes, strict=True)
     ])  # fmt: skip
     sweeps = min(sweeps, _MOST_WORK // int((links[:, 2] - links[:, 1]).sum()))
@@ -65,7 +69,7 @@ def balanced(factors: list[Factor], sweeps: int = SWEEPS) -> tuple[list[Factor],
     # Apply the total shifts to the given tables, so that the sweeps' round-off does not pile up in them.
     tables = [table.copy() for _, table in factors]
     for (_, index, axis), shift in zip(members, shifts, strict=True):
-        view = np.moveaxis(tables[index], axis, -1)
+        view = tables[index].swapaxes(axis, -1)
         view += shift[: view.shape[-1]]
     moved = float(np.abs(shifts).max(axis=1).sum())
     return [(scope, table) for (scope, _), table in zip(factors, tables, strict=True)], moved
@@ -150,7 +154,7 @@ def _absorbed(factors: list[Factor]) -> list[Factor]:
     return kept
 
 
-def spread_over(variables: tuple[int, ...], scope: tuple[int, ...], table: Floats) -> Floats:
+def spread_over(variables: tuple[int, ...], scope: tuple[int, ...], table: NDArray[T]) -> NDArray[T]:
     """`table` with one axis for each of `variables`, of length 1 for those outside its scope."""
-    table = table.transpose(np.argsort([variables.index(variable) for variable in scope]))
-    return np.expand_dims(table, [axis for axis, variable in enumerate(variables) if variable not in scope])
+    turned = table.transpose([scope.index(variable) for variable in variables if variable in scope])
+    return turned[tuple(slice(None) if variable in scope else None for variable in variables)]

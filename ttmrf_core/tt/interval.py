@@ -7,20 +7,24 @@ that sum. All work in logarithms and in units where no gate has a norm above 1.
 
 import math
 from collections.abc import Generator, Mapping
+from itertools import pairwise
 
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.jit import kernel
 
 from .gates import LEFT, PUT_SIZE, RIGHT, SIZE_OUT, Gates
+from .splitting import normalise
+from .stacks import UNDERFLOW
 from .sweep import MAX_WORK, Sweep, TooWideError, add_product, sweep
 
 _MAX_RESTARTS = 32
 _MAX_STEPS_WITH_RESTARTS = 64 * 64 + 1  # Their bookkeeping is quadratic in the steps.
 _LONG, _NARROW = 500, 256  # steps, and entries of the largest vector
+_FINER, _FINE, _MORE_RANK = 1e-4, 1e-10, 4  # a second sweep's share of the tolerance, its floor, and its ranks
 _GOOD_ENOUGH = math.log(3)
-_NEGLIGIBLE = -40.0
+_NEGLIGIBLE = -40.0  # Smaller terms are rounded up to this, since exp is slow where it underflows.
 
 
 def error_bound(forward: Sweep, log_later_norms: Floats | float) -> float:
@@ -31,6 +35,22 @@ def error_bound(forward: Sweep, log_later_norms: Floats | float) -> float:
 def later_norms(backward: Sweep, drift: Floats) -> Floats:
     """Bound each ‖l_i‖ by its estimate from the opposite sweep, plus how far that sweep may have drifted."""
     return np.minimum(np.logaddexp(backward.log_norms, drift), 0.0)[::-1]
+
+
+def bounded_later_norms(
+    gates: Gates, forward: Sweep, tolerance: float, max_rank: int
+) -> Generator[float, None, Floats]:
+    """Bound each log ‖l_i‖ of `forward`, a sweep over `gates`, by a sweep from the other end.
+
+    Over many steps the bound on that sweep's drift grows loose. Rounding it more finely costs less than
+    the restarts that would make up for that.
+    """
+    mirrored, finer = gates.transposed(), tolerance
+    if len(forward.ranks) > _LONG and tolerance > _FINE and forward.work * _MORE_RANK**3 <= MAX_WORK:
+        finer, max_rank = max(tolerance * _FINER, _FINE), min(max_rank, _MORE_RANK * int(forward.ranks.max()))
+    backward = yield from sweep(mirrored, finer, max_rank, by_qr=True)
+    drift = yield from bounded_drift(mirrored, backward, forward, math.sqrt(tolerance * finer), max_rank)
+    return later_norms(backward, drift)
 
 
 def bounded_drift(
@@ -49,7 +69,7 @@ def bounded_drift(
     restarts: dict[int, Sweep] = {}
     for spacing in (8 * closest, 4 * closest, 2 * closest, closest):
         firsts = range(spacing, steps - 1, spacing)
-        affordable = steps <= _MAX_STEPS_WITH_RESTARTS and len(firsts) * backward.work <= MAX_WORK
+        affordable = steps <= _MAX_STEPS_WITH_RESTARTS and len(firsts) * min(forward.work, backward.work) <= MAX_WORK
         hopeless = best_possible >= forward.log_norms[-1]
         if (
             hopeless
@@ -60,7 +80,7 @@ def bounded_drift(
         try:
             for first in firsts:
                 if first not in restarts:
-                    restarts[first] = yield from sweep(gates, tolerance, max_rank, restart=first)
+                    restarts[first] = yield from sweep(gates, tolerance, max_rank, restart=first, by_qr=True)
                     yield 1.0
         except TooWideError:  # The bound so far still holds.
             break
@@ -92,12 +112,11 @@ def _entrywise(steps: Ints, rows: Ints, columns: Ints, values: Floats, outside: 
     for i in range(len(steps)):
         step, before, after = steps[i], outside[i, 0], outside[i, 1]
         scale = max(drift[i], residuals[i + 1])
-        new = np.full(before * step[PUT_SIZE] * step[SIZE_OUT] * after, max(math.exp(residuals[i + 1] - scale), 1e-150))
+        new = np.full(
+            before * step[PUT_SIZE] * step[SIZE_OUT] * after, max(math.exp(residuals[i + 1] - scale), UNDERFLOW)
+        )
         add_product(new, errors, math.exp(drift[i] - scale), step, rows, columns, values, before, after)
-        norm = math.sqrt(np.dot(new, new))
-        for k in range(len(new)):
-            new[k] /= norm
-        errors, drift[i + 1] = new, scale + math.log(norm)
+        errors, drift[i + 1] = new, scale + math.log(normalise(new, UNDERFLOW))
     return drift
 
 
@@ -107,36 +126,24 @@ def drift_with_restarts(run: Sweep, restarts: Mapping[int, Sweep]) -> Floats:
     A non-negative matrix K has ‖K‖ ≤ ‖K·1‖, and a sweep restarted from the all-ones vector estimates
     the right side. Its own residuals are bounded in the same way, by the restarts after it.
     """
-    steps = len(run.ranks)
-    norms, residuals = np.full((2, len(restarts), steps + 1), -np.inf)
-    row_at = np.full(steps + 1, -1)
-    for row, (first, restart) in enumerate(restarts.items()):
-        norms[row, first:], residuals[row, first:], row_at[first] = restart.log_norms, restart.log_residuals, row
-    return _drift(run.log_residuals, norms, residuals, row_at)
+    firsts, steps = sorted(restarts), len(run.ranks)
+    norms, residuals = np.full((2, len(firsts) + 1, steps + 1), -np.inf)
+    residuals[0] = run.log_residuals
+    for row, first in enumerate(firsts, 1):
+        norms[row, first:], residuals[row, first:] = restarts[first].log_norms, restarts[first].log_residuals
+    for first, end in pairwise([0, *firsts, steps]):  # Residuals between two restarts shrink alike, so add them up.
+        residuals[:, first + 1 : end + 1] = np.logaddexp.accumulate(residuals[:, first + 1 : end + 1], axis=1)
 
+    gains = np.full((len(firsts), steps + 1), -np.inf)  # from each restart to each later step
 
-@kernel
-def _drift(own_residuals: Floats, norms: Floats, residuals: Floats, row_at: Ints) -> Floats:
-    drift = np.full(len(row_at), -np.inf)
-    gains = np.zeros(len(row_at))  # gains[j] bounds the norm of the product of gates j + 1 to `end`
-    for end in range(1, len(row_at)):
-        gains[end] = 0.0
-        for j in range(end - 1, 0, -1):
-            gains[j], row = gains[j + 1], row_at[j]
-            if row >= 0:
-                gains[j] = min(gains[j], _log_sum(norms[row, end], residuals[row], gains, j + 1, end))
-        drift[end] = _log_sum(-np.inf, own_residuals, gains, 1, end)
-    return drift
+    def with_errors(row: int, start: int) -> Floats:
+        shrunk = residuals[row, firsts[row:], None] + gains[row:, start:]
+        terms = np.vstack([norms[row, start:], residuals[row, start:], shrunk])
+        peak = terms.max(axis=0)
+        return np.asarray(peak + np.log(np.exp(np.maximum(terms - peak, _NEGLIGIBLE)).sum(axis=0)))
 
-
-@helper
-def _log_sum(log_norm: float, residuals: Floats, gains: Floats, first: int, last: int) -> float:
-    """log(norm + Σ residual · gain), with the tiniest terms rounded up to save their exponentials."""
-    peak = log_norm
-    for m in range(first, last + 1):
-        peak = max(peak, residuals[m] + gains[m])
-    total = math.exp(log_norm - peak)
-    for m in range(first, last + 1):
-        term = residuals[m] + gains[m] - peak
-        total += math.exp(term) if term > _NEGLIGIBLE else 5e-18
-    return peak + math.log(total)
+    gain = np.zeros(steps + 1)
+    for row in reversed(range(len(firsts))):
+        start = firsts[row] + 1
+        gains[row, start:] = gain[start:] = np.minimum(gain[start:], with_errors(row + 1, start))
+    return np.append(-np.inf, with_errors(0, 1))

@@ -19,7 +19,7 @@ from ttmrf_core.mrf import Model
 from ttmrf_core.streams import outcome
 
 from .gates import END, FIRST, LEFT, NEITHER, PUT, RIGHT, TAKE, Gates
-from .interval import bounded_drift, error_bound, later_norms
+from .interval import bounded_drift, bounded_later_norms, error_bound, later_norms
 from .partition import MAX_RANK, checked_rounding, model_gates, sweep_result
 from .sweep import Sweep, sweep
 
@@ -56,8 +56,8 @@ def joint_marginal(
     shape = model.label_counts[chosen].tolist()
     if len(set(chosen)) < len(chosen) or math.prod(shape) > MAX_LABELLINGS:
         raise ValueError(f"variables must be distinct and have at most {MAX_LABELLINGS} labellings together")
-    forward, backward = (outcome(sweep(part, *rounding)) for part in (gates, gates.transposed()))
-    norms = later_norms(backward, outcome(bounded_drift(gates.transposed(), backward, forward, *rounding)))
+    forward = outcome(sweep(gates, *rounding))
+    norms = outcome(bounded_later_norms(gates, forward, *rounding))
     parts = [
         outcome(sweep(gates.clamped(dict(zip(chosen, labels, strict=True))), *rounding))
         for labels in itertools.product(*map(range, shape))

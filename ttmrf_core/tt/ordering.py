@@ -2,46 +2,44 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.inference import graph
 from ttmrf_core.jit import kernel
 
 _GREEDY_WORK = 200_000  # pairs of neighbours, over all starts
 _MOST_STARTS = 24
-_WIDE = 14 * math.log(2)  # Below this cost, a better order would not repay the search.
+_NARROW = 128  # labellings of a mean front: up to here, a better order would not repay even the greedy search
+_WIDE = 14 * math.log(2)  # Below this cost, a better order would not repay the annealing.
 _ANNEALING_WORK = 700_000_000
 _MOST_MOVES = 400_000
 
 
-def sweep_order(sizes: Sequence[int], scopes: Iterable[Sequence[int]], search: bool) -> tuple[list[int], int]:
+def sweep_order(sizes: Sequence[int], scopes: Sequence[Sequence[int]], search: bool) -> tuple[list[int], int]:
     """The cheapest of: the given order, reverse Cuthill-McKee, and greedy sweeps from several starts.
 
     With `search`, an order that is still wide is then annealed, for about a second. Also returns the
     order's width: the most variables on its front.
     """
-    neighbours: list[set[int]] = [set() for _ in sizes]
-    for scope in scopes:
-        for variable in scope:
-            neighbours[variable].update(other for other in scope if other != variable)
-    pairs = np.array([(v, u) for v, others in enumerate(neighbours) for u in others], np.int32).reshape(-1, 2)
-    graph = sparse.csr_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(len(sizes),) * 2)
-    banded = reverse_cuthill_mckee(graph, symmetric_mode=True).tolist()
-    weights = [math.log(size) for size in sizes]
-    starts = min(_MOST_STARTS, len(sizes), _GREEDY_WORK // (len(pairs) + len(sizes)))
-    greedy = [_greedy(neighbours, weights, banded[at]) for at in np.linspace(0, len(sizes) - 1, starts).astype(int)]
-    candidates = [list(range(len(sizes))), banded, *greedy]
-    candidates += [order[::-1] for order in candidates]
-    log_sizes = np.array(weights)
-    best = min(candidates, key=lambda order: _cost(order, pairs, log_sizes))
+    orders = np.array([len(scope) for scope in scopes], np.int64)
+    first, adjacent = graph.neighbours(len(sizes), graph.starts(orders), np.fromiter(chain(*scopes), np.int64))
+    pairs = np.column_stack([np.repeat(np.arange(len(sizes)), np.diff(first)), adjacent])
+    banded, log_sizes = graph.banded_order(first, adjacent).tolist(), np.log(sizes)
+    cost, candidates = partial(_cost, pairs=pairs, weights=log_sizes), [list(range(len(sizes))), banded]
+    if min(map(cost, candidates)) > math.log(_NARROW * len(sizes)):
+        count = min(_MOST_STARTS, len(sizes), _GREEDY_WORK // (len(pairs) + len(sizes)))
+        neighbours, starts = graph.neighbour_sets(first, adjacent), np.linspace(0, len(sizes) - 1, count).astype(int)
+        candidates += [_greedy(neighbours, log_sizes.tolist(), banded[at]) for at in starts]
+    best = min(candidates + [order[::-1] for order in candidates], key=cost)
     moves = min(_MOST_MOVES, _ANNEALING_WORK // (len(pairs) + 4 * len(sizes)))
-    if search and _cost(best, pairs, log_sizes) > _WIDE and moves > 20 * len(sizes):
+    if search and cost(best) > _WIDE and moves > 20 * len(sizes):
         annealed = _anneal(np.array(best), pairs, log_sizes, np.random.default_rng(0).random((moves, 4))).tolist()
-        best = min(best, annealed, key=lambda order: _cost(order, pairs, log_sizes))
+        best = min(best, annealed, key=cost)
     return best, int(_fronts(np.array(best), pairs, np.ones(len(sizes))).max())
 
 

@@ -15,7 +15,7 @@ from ttmrf_core.streams import last, repeating
 from .balance import SWEEPS
 from .gates import ROUND_OFF, Gates
 from .general_gates import general_gates
-from .interval import bounded_drift, error_bound, later_norms
+from .interval import bounded_later_norms, error_bound
 from .spin_gates import is_spin_grid, spin_gates
 from .sweep import Sweep, TooWideError, sweep
 
@@ -106,13 +106,11 @@ def refinements(gates: Gates, tolerance: float, max_rank: int = MAX_RANK) -> Ite
     forward = yield from repeating(None, sweep(gates, tolerance, max_rank))
     product = error_bound(forward, 0.0)
     yield (result := sweep_result(gates, forward, tolerance, product))
-    mirrored = gates.transposed()
     try:
-        backward = yield from repeating(result, sweep(mirrored, tolerance, max_rank))
+        norms = yield from repeating(result, bounded_later_norms(gates, forward, tolerance, max_rank))
     except TooWideError:  # The estimate stands, with the product of norms as its only bound.
         return
-    drift = yield from repeating(result, bounded_drift(mirrored, backward, forward, tolerance, max_rank))
-    yield sweep_result(gates, forward, tolerance, error_bound(forward, later_norms(backward, drift)))
+    yield sweep_result(gates, forward, tolerance, error_bound(forward, norms))
 
 
 def sweep_result(gates: Gates, forward: Sweep, tolerance: float, log_bound: float) -> PartitionResult:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
 
-from .sweep import truncation
+from .splitting import truncation
 
 MAX_NUMBERS = 2**26
 
@@ -50,17 +50,15 @@ class TensorTrain:
         shape, peak = rest.shape, float(np.abs(rest).max()) or 1.0
         share, cores, rest = _share(tolerance, len(shape)), [], rest.reshape(1, -1) / peak
         for size in shape[:-1]:
-            u, values, vt = np.linalg.svd(rest.reshape(len(rest) * size, -1), full_matrices=False)
-            rank = truncation(values, share, len(values))[0]
-            cores.append(u[:, :rank].reshape(-1, size, rank))
-            rest = values[:rank, None] * vt[:rank]
+            basis, rest = _leading_part(rest.reshape(len(rest) * size, -1), share)
+            cores.append(basis.reshape(-1, size, len(rest)))
         return cls((*cores, rest[..., None]), math.log(peak))
 
     @classmethod
     def constant(cls, shape: Sequence[int], value: float) -> "TensorTrain":
         return cls(tuple(np.ones((1, size, 1)) for size in shape)) * value
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, ...]:
         return tuple(core.shape[1] for core in self.cores)
 
@@ -81,12 +79,12 @@ class TensorTrain:
 
     def full(self) -> Floats:
         require_room(math.prod(self.shape), "the dense table")
-        table = reduce(lambda left, core: np.tensordot(left, core, 1), self.cores)
-        return np.asarray(_number(1.0, self.log_scale) * table.reshape(self.shape))
+        return np.asarray(_number(1.0, self.log_scale) * _joined(self.cores).reshape(self.shape))
 
     def log_sum(self) -> tuple[float, float]:
         """The sign of the sum of all entries, and the logarithm of its size."""
-        return self._product([core.sum(axis=1) for core in self.cores])
+        ones = {size: np.ones(size) for size in set(self.shape)}
+        return self._product([ones[core.shape[1]] @ core for core in self.cores])
 
     def sum(self) -> float:
         return _number(*self.log_sum())
@@ -142,8 +140,7 @@ class TensorTrain:
         _require_same_shape([self, other])
         pairs = list(zip(self.cores, other.cores, strict=True))
         require_room(sum(a.size * b.size // a.shape[1] for a, b in pairs), "this product")
-        cores = (np.einsum("axb,cxd->acxbd", a, b).reshape(len(a) * len(b), a.shape[1], -1) for a, b in pairs)
-        return TensorTrain(tuple(cores), self.log_scale + other.log_scale)
+        return TensorTrain(tuple(_kron(a, b) for a, b in pairs), self.log_scale + other.log_scale)
 
     def __sub__(self, other: "TensorTrain | float") -> "TensorTrain":
         return self + other * -1
@@ -153,11 +150,12 @@ class TensorTrain:
     def _product(self, matrices: list[Floats]) -> tuple[float, float]:
         vector, log_size = np.ones(1), self.log_scale
         for matrix in matrices:
-            vector = vector @ matrix
-            if not (peak := float(np.abs(vector).max())):
+            vector = vector.dot(matrix)
+            if not (size := math.hypot(*vector.tolist())):
                 return 0.0, -math.inf
-            vector, log_size = vector / peak, log_size + math.log(peak)
-        return float(vector[0]), log_size
+            if not 1e-3 < size < 1e3:
+                vector, log_size = vector / size, log_size + math.log(size)
+        return math.copysign(1.0, vector[0]), log_size + math.log(abs(vector[0]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,6 +216,28 @@ def add(trains: Sequence[TensorTrain]) -> TensorTrain:
 def require_room(numbers: float, what: str) -> None:
     if numbers > MAX_NUMBERS:
         raise ValueError(f"{what} needs about 10^{math.log10(numbers):.0f} numbers; the limit is {MAX_NUMBERS:,}")
+
+
+def _leading_part(matrix: Floats, tolerance: float) -> tuple[Floats, Floats]:
+    """Orthonormal columns and their coefficients, by a truncated SVD. A wide matrix goes through its QR's triangle."""
+    wide = matrix.shape[1] > max(4 * len(matrix), 256)
+    u, values, vt = np.linalg.svd(np.transpose(np.linalg.qr(matrix.T, "r")) if wide else matrix, full_matrices=False)
+    rank = truncation(values, tolerance, len(values))[0]
+    return u[:, :rank], u[:, :rank].T @ matrix if wide else values[:rank, None] * vt[:rank]
+
+
+def _joined(cores: Sequence[Floats]) -> Floats:
+    """One core for all of them. By halves, only the last product is large."""
+    if len(cores) == 1:
+        return cores[0]
+    left, right = _joined(cores[: len(cores) // 2]), _joined(cores[len(cores) // 2 :])
+    return (left.reshape(-1, len(right)) @ right.reshape(len(right), -1)).reshape(len(left), -1, right.shape[2])
+
+
+def _kron(a: Floats, b: Floats) -> Floats:
+    """The Kronecker product of two cores at each label. Spread out first, the factors multiply in long runs."""
+    product = a.repeat(b.shape[2], axis=2)[:, None] * b[:, :, None].repeat(a.shape[2], axis=2).reshape(*b.shape[:2], -1)
+    return np.asarray(product.reshape(len(a) * len(b), a.shape[1], -1))
 
 
 def _require_same_shape(trains: Sequence[TensorTrain]) -> None:

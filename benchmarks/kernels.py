@@ -1,92 +1,94 @@
-"""Time the Python API beside a peer, on a small and a large input each.
+"""Time every public function on a small and a large input, beside its peers, and see how time and memory grow.
 
-python -m benchmarks.kernels        (needs the extra `peers`)
+python -m benchmarks.kernels [PART OF A NAME ...]        (needs the extras `peers` and `test`)
+
+Times are this thread's processor time, the best of several calls after a first that compiles. Memory is the peak that
+tracemalloc sees in one call, which includes numpy's and numba's arrays. Growth may exceed the method's own by SLACK,
+since the large input outgrows the processor's caches.
 """
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NamedTuple
+import tracemalloc
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ttmrf_core import amp, inference, mrf, optimize, tt
-from ttmrf_core.mrf.grid import weighted_grid
-
-from . import peers
+from .jobs import JOBS
+from .jobs.job import Call, Job
+from .libraries import Work
+from .report import Row, show
 
 TARGET_SPEED_UP = 2
+SLACK = 2
+_ENOUGH = 0.2  # seconds of calls
+_LEAST_BYTES = 2**14  # Below this, a peak is the interpreter's and not the method's.
 
 
-class Job(NamedTuple):
-    name: str
-    ours: Callable[[], float]
-    peer_name: str
-    peer: Callable[[], float]
+def seconds(work: Work) -> float:
+    times: list[float] = []
+    while len(times) < 2 or (sum(times) < _ENOUGH and len(times) < 50):
+        start = time.thread_time()
+        work()
+        times.append(time.thread_time() - start)
+    return min(times)
 
 
-def log_z_jobs(side: int, tolerance: float) -> Iterator[Job]:
-    model = mrf.ising_grid(side, temperature=2.3, seed=11)
-    peer = partial(peers.quimb_log_z, peers.quimb_network(model))
-    name = f"log Z with its interval, {side} × {side}, tolerance {tolerance:g}"
-    yield Job(name, lambda: tt.partition_function(model, tolerance).log_z, "quimb, bond 16", peer)
-    alone = partial(tt.partition_function, model, tolerance, interval=False)
-    yield Job("the estimate alone, which is what quimb gives", lambda: alone().log_z, "quimb, bond 16", peer)
-    if side <= 16:
-        yield Job(f"exact log Z, {side} × {side}", lambda: inference.exact(model).log_z, "quimb, bond 16", peer)
+def peak_bytes(work: Work) -> int:
+    tracemalloc.start()
+    try:
+        work()
+        return max(tracemalloc.get_traced_memory()[1], _LEAST_BYTES)
+    finally:
+        tracemalloc.stop()
 
 
-def rank_job(side: int) -> Job:
-    model = mrf.ising_grid(side, temperature=3, seed=11)
-    ours = lambda: float(tt.probability_spectra(model).ranks(1e-4).max())  # noqa: E731
-    return Job(f"ranks of exp(−E), {side} × {side}", ours, "numpy, dense", partial(peers.numpy_ranks, model, 1e-4))
+def beside_peers(what: str, call: Call, answer: object, ours: float, warm: bool) -> Iterator[Row]:
+    """The speed beside the fastest peer, and any answer that is not ours. A slow peer that is `warm` runs only once."""
+    theirs = {}
+    for name, prepare in call.peers.items():
+        work = prepare()
+        start, result = time.thread_time(), work()
+        first = time.thread_time() - start
+        theirs[name] = first if warm and first > max(10 * ours, _ENOUGH) else seconds(work)
+        if call.within is not None:
+            distance = float(np.nan_to_num(np.abs(np.subtract(result, np.asarray(answer))).max(), nan=np.inf))
+            if distance > call.within:
+                yield Row(f"{what}: distance from {name}'s answer", distance, call.within, "")
+    if theirs:
+        times = ", ".join(f"{name} {_ms(taken)}" for name, taken in theirs.items())
+        yield Row(f"{what}: {_ms(ours)} ms; {times}", min(theirs.values()) / ours, TARGET_SPEED_UP, "× as fast", True)
 
 
-def ascent_job(block: int, calls: int) -> Job:
-    model = mrf.stereo(*mrf.motorcycle(block), mrf.StereoEnergy(labels=64 // block, data_cap=80, weight=14))
-    grid = weighted_grid(model, "the benchmark")
-    ours = lambda: optimize.minimize(model, "constant", calls, step=0.25).bound  # noqa: E731
-    name = f"minimize, {' × '.join(map(str, grid.unary.shape))}, {calls} calls"
-    return Job(name, ours, "numpy, vectorised", partial(peers.numpy_ascent, grid, 0.25, calls))
+def job_rows(job: Job) -> Iterator[Row]:
+    times, peaks = [], []
+    for size in job.sizes:
+        call = job.call(size)
+        answer = call.ours()
+        times.append(seconds(call.ours))
+        peaks.append(peak_bytes(call.ours))
+        yield from beside_peers(f"{job.name}, {size:,} {job.unit}", call, answer, times[-1], len(times) > 1)
+    small, large = job.sizes
+    for (before, after), power, amounts in (
+        (times, job.growth.time, f"{_ms(times[0])} → {_ms(times[1])} ms"),
+        (peaks, job.growth.memory, f"{peaks[0] / 1e6:.2g} → {peaks[1] / 1e6:.3g} MB"),
+    ):
+        what = f"{job.name}, {small:,} → {large:,} {job.unit}: {amounts}; needs n^{power:g}"
+        yield Row(what, after / before, round(SLACK * (large / small) ** power), "× growth")
 
 
-def amp_job(n: int) -> Job:
-    random, m = np.random.default_rng(11), n // 2
-    matrix, signal = random.normal(size=(m, n)) / np.sqrt(m), amp.draw_problem(n).x
-    y = matrix @ signal + 10**-1.5 * random.normal(size=m)
-    ours = lambda: float(10 * np.log10(amp.simulate("amp", n, seed=11).mse[-1]))  # noqa: E731
-    return Job(
-        f"AMP, N = {n}, 30 iterations", ours, "numpy, dense", partial(peers.numpy_amp, matrix, signal, y, 0.1, 30)
-    )
+def _ms(taken: float) -> str:
+    return f"{float(f'{1000 * taken:.3g}'):g}"
 
 
-def timed(function: Callable[[], float]) -> tuple[float, float]:
-    """The result, and the best time in ms of five runs after a first."""
-    result, times = function(), []
-    for _ in range(5):
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
-    return result, 1000 * min(times)
-
-
-def main() -> int:
-    jobs = [*log_z_jobs(10, 1e-10), *log_z_jobs(32, 1e-6), rank_job(3), rank_job(4)]
-    jobs += [ascent_job(12, 300), ascent_job(3, 40), amp_job(2**11), amp_job(2**13)]
-    slowest = np.inf
-    print("| Job | ttmrf, ms | Peer | Peer, ms | Speed-up | Our result | Peer's |")
+def rows(parts: Sequence[str] = ()) -> Iterator[Row]:
+    """For every job, or for those whose name has one of `parts`."""
     with threadpool_limits(1):
-        for job in jobs:
-            (result, ms), (peer_result, peer_ms) = timed(job.ours), timed(job.peer)
-            print(
-                f"| {job.name} | {ms:.3g} | {job.peer_name} | {peer_ms:.3g} | {peer_ms / ms:.1f} "
-                f"| {result:.9g} | {peer_result:.9g} |"
-            )
-            slowest = min(slowest, peer_ms / ms)
-    return int(slowest < TARGET_SPEED_UP)
+        for job in JOBS:
+            if not parts or any(part in job.name for part in parts):
+                yield from job_rows(job)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(show(rows(sys.argv[1:])))

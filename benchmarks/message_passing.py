@@ -21,8 +21,7 @@ from ttmrf_core.arrays import Floats
 from ttmrf_core.streams import last
 
 from .harness import ROOT
-
-Row = tuple[str, float, float]  # what, the measured figure, and the most that is allowed
+from .report import Row, show
 
 
 def gap(first: Floats | float, second: Floats | float) -> float:
@@ -57,16 +56,20 @@ def random_faults(count: int) -> list[str]:
 def accuracy() -> Iterator[Row]:
     if os.environ.get("TTMRF_REFERENCE_DIR"):
         tests = [sys.executable, "-m", "pytest", "-q", "tests/amp", "-k", "reference or tree_amp or stored_instance"]
-        yield "Reference answers, pytest's status", subprocess.run(tests, cwd=ROOT, capture_output=True).returncode, 0
+        yield Row(
+            "Reference answers, pytest's status", subprocess.run(tests, cwd=ROOT, capture_output=True).returncode, 0, ""
+        )
     for name in amp.ALGORITHMS:
         kappas = [None] if name == "amp" else [1, 3, 10]
-        yield f"{name}: median run from prediction, dB", max(median_gap(name, kappa) for kappa in kappas), 0.5
+        yield Row(f"{name}: median run from prediction", max(median_gap(name, kappa) for kappa in kappas), 0.5, "dB")
     for name in ("camp", "ri_amp"):
-        yield f"{name} from AMP, i.i.d., dB", gap(amp.state_evolution(name).mse, amp.state_evolution("amp").mse), 1e-6
+        yield Row(
+            f"{name} from AMP, i.i.d.", gap(amp.state_evolution(name).mse, amp.state_evolution("amp").mse), 1e-6, "dB"
+        )
     for name in LONG_MEMORY:
         end = amp.state_evolution(name, kappa=10, iterations=100).mse[-1]
-        yield f"{name} from OAMP's fixed point, dB", gap(end, amp.fixed_point(kappa=10)), 1e-3
-    yield "Faults in 500 random settings", len(random_faults(500)), 0
+        yield Row(f"{name} from OAMP's fixed point", gap(end, amp.fixed_point(kappa=10)), 1e-3, "dB")
+    yield Row("Faults in 500 random settings", len(random_faults(500)), 0, "")
 
 
 def run_and_predict(names: Iterable[str], n: int) -> None:
@@ -85,26 +88,21 @@ def speed() -> Iterator[Row]:
         )
 
     for name in amp.ALGORITHMS:
-        yield f"{name} and its prediction, N = 2^13, ms", best_ms([name], 2**13), 25
-    yield "All six and their predictions, N = 2^11, ms", best_ms(amp.ALGORITHMS, 2**11), 35
+        yield Row(f"{name} and its prediction, N = 2^13", best_ms([name], 2**13), 25, "ms")
+    yield Row("All six and their predictions, N = 2^11", best_ms(amp.ALGORITHMS, 2**11), 35, "ms")
     for name in amp.ALGORITHMS:
         start = time.process_time()
         amp.simulate(name, 2**20, kappa=None if name == "amp" else 10)
-        yield f"{name}, N = 2^20, s", time.process_time() - start, 5
+        yield Row(f"{name}, N = 2^20", time.process_time() - start, 5, "s")
     unit = 1e9 if sys.platform == "darwin" else 1e6
-    yield "Peak memory, GB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit, 2
+    yield Row("Peak memory", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit, 2, "GB")
 
 
-def main() -> int:
-    misses = 0
-    print("| What | Measured | At most | |")
+def rows() -> Iterator[Row]:
     with threadpool_limits(1):
-        for rows in (speed(), accuracy()):
-            for what, measured, most in rows:
-                misses += not measured <= most
-                print(f"| {what} | {measured:.3g} | {most:g} | {'' if measured <= most else 'MISS'} |", flush=True)
-    return int(misses > 0)
+        yield from speed()
+        yield from accuracy()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(show(rows()))

@@ -1,36 +1,10 @@
-"""Other ways to do each job: quimb, or the vectorised numpy that one would write without this package."""
+"""The vectorised numpy that one would write for each job without this package."""
 
 import numpy as np
-import quimb.tensor as qtn
 
 from ttmrf_core import mrf
 from ttmrf_core.arrays import Floats
-from ttmrf_core.mrf.grid import WeightedGrid, dense_grid
-
-
-def quimb_network(model: mrf.Model) -> "qtn.TensorNetwork2D":
-    """One tensor per site, with each edge's factor split evenly by an SVD."""
-    grid = dense_grid(model, "quimb")
-    rows, columns, _ = grid.unary.shape
-    halves: dict[tuple[int, int], list[tuple[str, Floats]]] = {site: [] for site in np.ndindex(rows, columns)}
-    for y, x in np.ndindex(rows, columns):
-        for earlier, tables in (((y, x - 1), grid.left), ((y - 1, x), grid.above)):
-            if earlier in halves:
-                u, values, vt = np.linalg.svd(np.exp(-tables[y, x]))
-                halves[earlier].append((f"{earlier}{y, x}", u * np.sqrt(values)))
-                halves[y, x].append((f"{earlier}{y, x}", vt.T * np.sqrt(values)))
-    tensors = []
-    for (y, x), edges in halves.items():
-        operands = [part for axis, (_, half) in enumerate(edges, 1) for part in (half, [0, axis])]
-        data = np.einsum(np.exp(-grid.unary[y, x]), [0], *operands, range(1, len(edges) + 1))
-        tensors.append(qtn.Tensor(data, [name for name, _ in edges], [f"I{y},{x}", f"X{y}", f"Y{x}"]))
-    tags = {"site_tag_id": "I{},{}", "x_tag_id": "X{}", "y_tag_id": "Y{}"}
-    return qtn.TensorNetwork(tensors).view_as(qtn.TensorNetwork2D, Lx=rows, Ly=columns, **tags)
-
-
-def quimb_log_z(network: "qtn.TensorNetwork2D") -> float:
-    mantissa, exponent = network.contract_boundary(max_bond=16, cutoff=1e-10, strip_exponent=True)
-    return float(np.log(mantissa) + exponent * np.log(10))
+from ttmrf_core.mrf.grid import WeightedGrid
 
 
 def numpy_ranks(model: mrf.Model, tolerance: float) -> int:
@@ -61,7 +35,6 @@ def numpy_chains(unary: Floats, weights: Floats, table: Floats) -> tuple[float, 
 
 def numpy_ascent(grid: WeightedGrid, step: float, calls: int) -> float:
     """Ascent with a constant step."""
-
     multipliers, best, (y, x) = np.zeros_like(grid.unary), -np.inf, np.indices(grid.left.shape)
     for _ in range(calls):
         in_rows, row_labels = numpy_chains(grid.unary / 2 + multipliers, grid.left, grid.table)

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,18 +20,12 @@ from ttmrf_core.streams import last
 from ttmrf_core.tt.partition import model_gates, refinements
 from ttmrf_core.views import rivals
 
-from . import peers
-from .kernels import timed
+from . import libraries
+from .kernels import seconds
+from .report import Row, show
 
 oracles = import_module("tests.oracles")  # by name, as the tests carry no types
 TOLERANCES = (1e-2, 1e-4, 1e-7, 1e-10, 1e-13, 0)
-
-
-class Row(NamedTuple):
-    what: str
-    measured: float
-    target: float
-    at_least: bool = False
 
 
 def memory() -> Iterator[Row]:
@@ -39,9 +33,8 @@ def memory() -> Iterator[Row]:
     tt.partition_function(mrf.ising_grid(8, spread=5))
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     tt.partition_function(mrf.ising_grid(32, 2.3), 1e-6)
-    yield Row(
-        "32 × 32, peak memory above idle, MB", (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e3, 200
-    )
+    grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    yield Row("log Z, 32 × 32: peak memory above idle", grown / 1e3, 200, "MB")
 
 
 def coverage(count: int) -> Iterator[Row]:
@@ -53,7 +46,7 @@ def coverage(count: int) -> Iterator[Row]:
         for tolerance in TOLERANCES:
             result = last(filter(None, refinements(gates, tolerance)))
             misses += not result.lower <= exact <= result.upper
-    yield Row(f"misses on {count:,} models at {len(TOLERANCES)} tolerances each", misses, 0)
+    yield Row(f"misses on {count:,} models at {len(TOLERANCES)} tolerances each", misses, 0, "")
 
 
 def widths() -> Iterator[Row]:
@@ -62,28 +55,33 @@ def widths() -> Iterator[Row]:
         return float(np.median([tt.partition_function(model).half_width for model in models]))
 
     worst = max(median(temperature, None) for temperature in (0.1, 0.3, 1, 2, 3, 10, 100, 1000))
-    yield Row("10 × 10, median half-width at the worst T from 0.1 to 1000", worst, 1e-8)
-    yield Row("the same at the worst f up to 1", max(median(1, spread) for spread in (0.25, 0.5, 1)), 1e-8)
-    yield Row("the same at f = 3", median(1, 3), 1e-4)
+    yield Row("10 × 10, median half-width at the worst T from 0.1 to 1000", worst, 1e-8, "")
+    yield Row(
+        "10 × 10, median half-width at the worst f up to 1",
+        max(median(1, spread) for spread in (0.25, 0.5, 1)),
+        1e-8,
+        "",
+    )
+    yield Row("10 × 10, median half-width at f = 3", median(1, 3), 1e-4, "")
 
 
 def speed() -> Iterator[Row]:
     """Near the critical temperature, where the ranks are highest."""
 
     def milliseconds(model: mrf.Model, tolerance: float, interval: bool) -> float:
-        return timed(lambda: tt.partition_function(model, tolerance, interval).log_z)[1]
+        return 1000 * seconds(partial(tt.partition_function, model, tolerance, interval))
 
     def quimb(model: mrf.Model) -> float:
-        return timed(partial(peers.quimb_log_z, peers.quimb_network(model)))[1]
+        return 1000 * seconds(libraries.quimb_log_z(model))
 
     small, large = (mrf.ising_grid(side, 2.3, seed=100) for side in (10, 32))
     for origin, model in (("built", small), ("read from a file", mrf.read_uai(oracles.as_uai(small)))):
-        yield Row(f"10 × 10 {origin}, estimate, ms", milliseconds(model, 1e-10, False), 3)
+        yield Row(f"10 × 10 {origin}, estimate", milliseconds(model, 1e-10, False), 3, "ms")
         yield Row(
-            "with its interval, times faster than quimb", quimb(model) / milliseconds(model, 1e-10, True), 5, True
+            f"10 × 10 {origin}, with its interval", quimb(model) / milliseconds(model, 1e-10, True), 5, "× quimb", True
         )
-    yield Row("32 × 32 at 1e-6, estimate, ms", ours := milliseconds(large, 1e-6, False), 50)
-    yield Row("times faster than quimb", quimb(large) / ours, 10, True)
+    yield Row("32 × 32 at 1e-6, estimate", ours := milliseconds(large, 1e-6, False), 50, "ms")
+    yield Row("32 × 32 at 1e-6, estimate", quimb(large) / ours, 10, "× quimb", True)
 
 
 def figures() -> Iterator[Row]:
@@ -92,22 +90,19 @@ def figures() -> Iterator[Row]:
     for figure in ("5a", "5b", "6"):
         start = time.perf_counter()
         times = [time.perf_counter() - start for _ in rivals.frames(rivals.Rivals(figure=figure))]
-        yield Row(f"Fig. {figure}, first points, s", times[0], 1)
-        yield Row(f"Fig. {figure}, all 50 models, s", times[-1], 60)
+        yield Row(f"Fig. {figure}, first points", times[0], 1, "s")
+        yield Row(f"Fig. {figure}, all 50 models", times[-1], 60, "s")
+
+
+def rows(models: int = 5000) -> Iterator[Row]:
+    with threadpool_limits(1):
+        yield from chain(memory(), speed(), widths(), figures(), coverage(models))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--models", type=int, default=5000)
-    missed = False
-    print("| What | Measured | Target | |")
-    with threadpool_limits(1):
-        for rows in (memory(), speed(), widths(), figures(), coverage(parser.parse_args().models)):
-            for what, measured, target, at_least in rows:
-                miss = measured < target if at_least else measured > target
-                print(f"| {what} | {measured:.3g} | {target:g} | {'MISSED' if miss else ''} |", flush=True)
-                missed |= miss
-    return int(missed)
+    return show(rows(parser.parse_args().models))
 
 
 if __name__ == "__main__":

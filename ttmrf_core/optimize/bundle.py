@@ -9,11 +9,11 @@ import numpy as np
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_kernel
 
 from .climb import Climb
 from .cutting_planes import Cuts, judge, least_useful, new_cuts, plan
 from .decomposition import Decomposition
-from .lean import lean_kernel
 from .point import (
     CONVERGED,
     GOING,

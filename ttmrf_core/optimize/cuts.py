@@ -77,9 +77,9 @@ def _check_submodular(graph: Pairwise) -> None:
             "α-expansion takes any number"
         )
     edges = np.flatnonzero(counts[graph.first] * counts[graph.second] == 4)
-    tables = graph.weights[edges, None] * graph.tables[graph.table_starts[edges, None] + np.arange(4)]
-    alike, unlike = tables[:, 0] + tables[:, 3], tables[:, 1] + tables[:, 2]
-    wrong = np.flatnonzero(alike > unlike + 4 * EPSILON * np.abs(tables).sum(axis=1, where=tables < np.inf))
+    tables = graph.weights[edges] * graph.tables[graph.table_starts[edges] + np.arange(4)[:, None]]
+    alike, unlike = tables[0] + tables[3], tables[1] + tables[2]
+    wrong = np.flatnonzero(alike > unlike + 4 * EPSILON * np.abs(tables).sum(axis=0, where=tables < np.inf))
     if len(wrong):
         at, edge = wrong[0], edges[wrong[0]]
         raise ValueError(

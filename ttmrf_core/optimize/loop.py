@@ -6,8 +6,8 @@ import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_kernel
 
-from .lean import lean_kernel
 from .point import (
     BAD_STEP,
     DIVERGED,

@@ -6,9 +6,9 @@ import numpy as np
 
 from ttmrf_core.arrays import Ints
 from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_kernel
 
 from .decomposition import Scales
-from .lean import lean_kernel
 from .oracle import Oracle, polish, solve, subgradient
 
 GOING, BUDGET, OPTIMAL, CONVERGED, INFEASIBLE, JAMMED, DIVERGED, BAD_STEP = range(8)  # after GOING, as in StopReason

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ttmrf_core.arrays import Floats
+from ttmrf_core.lean import lean_kernel
 
 from .grid_oracle import GridOracle, locate
-from .lean import lean_kernel
 from .point import Point, evaluate, products
 from .rules import PRECISION
 

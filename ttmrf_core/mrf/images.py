@@ -56,8 +56,8 @@ def shrink_image(image: Picture, block: int) -> Ints:
     pixels = read_image(image)
     block = checks.integer("block", block, 1, min(pixels.shape[:2]))
     rows, columns = pixels.shape[0] // block, pixels.shape[1] // block
-    blocks = pixels[: rows * block, : columns * block].reshape(rows, block, columns, block, 3)
-    return np.asarray(blocks.sum(axis=(1, 3), dtype=np.int32) // block**2)
+    bands = pixels[: rows * block, : columns * block].reshape(rows, block, -1).sum(axis=1, dtype=np.int32)
+    return np.asarray(np.einsum("ycbk->yck", bands.reshape(rows, columns, block, 3)) // block**2)
 
 
 def shrink_disparities(disparities: Floats, block: int) -> Floats:

@@ -84,6 +84,7 @@ def _ms(taken: float) -> str:
 
 def rows(parts: Sequence[str] = ()) -> Iterator[Row]:
     """For every job, or for those whose name has one of `parts`."""
+    np.empty(2**25 - 2**16, np.uint8)  # Once glibc has freed such a block, it reuses memory for smaller ones.
     with threadpool_limits(1):
         for job in JOBS:
             if not parts or any(part in job.name for part in parts):

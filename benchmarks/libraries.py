@@ -89,9 +89,8 @@ def pygms_iterations(model: mrf.Model, name: str, sweeps: int) -> Work:
 
 
 def pygms_gibbs(model: mrf.Model, sweeps: int) -> Work:
-    theirs, sampling = pygms_from_factors(model)(), import_module("pygms.montecarlo")
-    singles = [factor for factor in theirs.factors if factor.nvar == 1]
-    return lambda: sampling.GibbsSampling(theirs, sampling.QueryMarginals(singles), stopSamples=sweeps)
+    theirs, sampler = pygms_from_factors(model)(), import_module("pygms.montecarlo").GibbsSampler
+    return lambda: sampler(theirs).sample(sweeps)
 
 
 def pygms_read(text: bytes) -> Work:

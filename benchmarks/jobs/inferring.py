@@ -13,8 +13,8 @@ from .. import libraries
 from .job import Call, Growth, Job, square, strip, tangle
 
 Build = Callable[[int], mrf.Model]
-SIZES = 96, 960
-SWEEPS = 5
+SIZES, FEW = (96, 960), (32, 320)  # the latter beside slow peers
+SWEEPS = 10
 
 # On a square the ranks rise with the side, about as its root, and a step costs rank³. The interval restarts the sweep
 # once for each row, and keeps two numbers a step for each restart.
@@ -81,10 +81,10 @@ JOBS = [
     Job("inference.ExactResult.marginals", "variables", SIZES, _marginals(tangle, lambda m: _exact(m).marginals)),
     Job("inference.ExactResult.labels", "variables", SIZES, _on(tangle, lambda m: _exact(m).labels)),
     Job("inference.transfer_matrix", "variables", SIZES, _log_z(strip, inference.transfer_matrix)),
-    Job("inference.belief_propagation", "variables", (48, 480), _iterations(inference.belief_propagation, "LBP")),
-    Job("inference.mean_field", "variables", (48, 480), _iterations(inference.mean_field, "NMF")),
+    Job("inference.belief_propagation", "variables", FEW, _iterations(inference.belief_propagation, "LBP")),
+    Job("inference.mean_field", "variables", FEW, _iterations(inference.mean_field, "NMF")),
     Job("inference.tree_ep", "variables", SIZES, _on(strip, lambda m: inference.tree_ep(m, SWEEPS, 0))),
-    Job("inference.gibbs", "variables", (48, 480), _gibbs),
+    Job("inference.gibbs", "variables", FEW, _gibbs),
     Job(
         "inference.annealed_importance_sampling", "variables", SIZES,
         _on(strip, partial(inference.annealed_importance_sampling, steps=200)),

@@ -76,7 +76,7 @@ def _block(pixels: int) -> int:
 
 JOBS = [
     Job("mrf.ising_grid", "variables", (10_000, 102_400), lambda n: Call(partial(square, n))),
-    Job("mrf.grid_model", "pixels", PIXELS, _grid_model),
+    Job("mrf.grid_model", "pixels", (14_400, 144_000), _grid_model),
     Job("mrf.stereo", "pixels", PIXELS, _stereo),
     Job("mrf.read_uai", "variables", (200, 2000), _read_uai),
     Job("mrf.Model.from_factors", "variables", (200, 2000), _from_factors),

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from tests import oracles
+from tests.amp.cases import any_setting
 from ttmrf_core import amp
 from ttmrf_core.amp.matrices import FastMatrix
 from ttmrf_core.amp.spectrum import finite_eigenvalues, limit_spectrum
@@ -97,17 +98,7 @@ def test_typical_instances_have_exact_sparsity_and_power():
     assert (np.mean(plain != 0), np.mean(plain**2)) == pytest.approx((0.13, 1), rel=0.05)
 
 
-@given(
-    oracles.seeds,
-    st.sampled_from(["amp", "oamp"]),
-    st.sampled_from([2, 3, 97, 512]),
-    st.fixed_dictionaries({
-        "delta": st.floats(1e-3, 1),
-        "rho": st.floats(1e-4, 1),
-        "snr_db": st.floats(-30, 120),
-        "kappa": st.none() | st.floats(1, 1e6),
-    }),
-)  # fmt: skip
+@given(oracles.seeds, st.sampled_from(["amp", "oamp"]), st.sampled_from([2, 3, 97, 512]), any_setting)
 def test_no_setting_gives_nan(seed, algorithm, n, setting):
     prediction = amp.state_evolution(algorithm, **setting).mse
     assert ((prediction > 0) & (prediction <= 1 + 1e-9)).all()

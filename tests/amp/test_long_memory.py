@@ -11,6 +11,7 @@ from scipy import special
 
 from benchmarks.message_passing import median_gap, random_faults
 from tests import oracles
+from tests.amp.cases import any_setting
 from ttmrf_core import amp
 from ttmrf_core.amp import convolutional, kernels
 from ttmrf_core.amp.matrices import FastMatrix
@@ -182,17 +183,7 @@ def test_no_prediction_beats_oamps_fixed_point():
     assert random_faults(25) == []
 
 
-@given(
-    oracles.seeds,
-    st.sampled_from(VARIANTS),
-    st.sampled_from([2, 3, 97, 512]),
-    st.fixed_dictionaries({
-        "delta": st.floats(1e-3, 1),
-        "rho": st.floats(1e-4, 1),
-        "snr_db": st.floats(-30, 120),
-        "kappa": st.none() | st.floats(1, 1e6),
-    }),
-)  # fmt: skip
+@given(oracles.seeds, st.sampled_from(VARIANTS), st.sampled_from([2, 3, 97, 512]), any_setting)
 def test_no_setting_gives_nan(seed, variant, n, setting):
     algorithm, options = variant
     for result in (

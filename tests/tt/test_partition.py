@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.jobs.job import tangle
 from tests import oracles
 from tests.oracles import KINDS
 from ttmrf_core import inference, mrf, tt
@@ -146,10 +147,17 @@ def test_a_long_narrow_model_is_certified_too(rows, columns, labels):
     assert tt.marginals(model).error < 1e-5
 
 
+def test_a_long_model_that_is_no_grid_is_certified_too():
+    model = tangle(1000)
+    result = tt.partition_function(model)
+    assert_encloses(result, inference.exact(model).log_z)
+    assert result.half_width < 1e-5
+
+
 @pytest.mark.parametrize(("tolerance", "half_width"), [(1e-3, math.inf), (1e-6, 0.01)])
 def test_a_long_wide_grid_is_certified_at_a_loose_tolerance(tolerance, half_width):
     random = np.random.default_rng(100)
-    model = mrf.grid_model(random.uniform(-0.4, 0.4, (70, 14, 1)) * [1, -1], [[-1, 1], [1, -1]], 0.43, 0.43)
+    model = mrf.grid_model(random.uniform(-0.4, 0.4, (40, 15, 1)) * [1, -1], [[-1, 1], [1, -1]], 0.43, 0.43)
     result = tt.partition_function(model, tolerance)
     assert_encloses(result, inference.exact(model).log_z)
     assert result.half_width <= half_width
@@ -201,6 +209,7 @@ def test_a_model_too_wide_is_refused_with_its_width(monkeypatch):
     random = np.random.default_rng(0)
     complete = [([i, j], random.normal(size=(2, 2))) for i in range(30) for j in range(i)]
     monkeypatch.setattr("ttmrf_core.tt.sweep.MAX_WORK", 1e8)
+    monkeypatch.setattr("ttmrf_core.tt.ordering._MOST_MOVES", 1000)  # All orders of a complete graph are alike.
     with pytest.raises(ValueError, match="too wide to finish: its front has width 29"):
         tt.partition_function(mrf.Model.from_factors([2] * 30, complete))
     monkeypatch.setattr("ttmrf_core.tt.general_gates.MAX_GATES", 100)

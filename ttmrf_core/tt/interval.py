@@ -20,8 +20,8 @@ from .stacks import UNDERFLOW
 from .sweep import MAX_WORK, Sweep, TooWideError, add_product, sweep
 
 _MAX_RESTARTS = 32
-_MAX_STEPS_WITH_RESTARTS = 64 * 64 + 1  # Their bookkeeping is quadratic in the steps.
-_LONG, _NARROW = 500, 256  # steps, and entries of the largest vector
+_MAX_STEPS_WITH_RESTARTS = 64 * 64 + 1  # Beyond this they would lie too far apart to help.
+_LONG, _NARROW = 500, 2**14  # steps, and entries of the largest vector
 _FINER, _FINE, _MORE_RANK = 1e-4, 1e-10, 4  # a second sweep's share of the tolerance, its floor, and its ranks
 _GOOD_ENOUGH = math.log(3)
 _NEGLIGIBLE = -40.0  # Smaller terms are rounded up to this, since exp is slow where it underflows.

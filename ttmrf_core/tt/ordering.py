@@ -31,13 +31,14 @@ def sweep_order(sizes: Sequence[int], scopes: Sequence[Sequence[int]], search: b
     pairs = np.column_stack([np.repeat(np.arange(len(sizes)), np.diff(first)), adjacent])
     banded, log_sizes = graph.banded_order(first, adjacent).tolist(), np.log(sizes)
     cost, candidates = partial(_cost, pairs=pairs, weights=log_sizes), [list(range(len(sizes))), banded]
-    if min(map(cost, candidates)) > math.log(_NARROW * len(sizes)):
+    narrow = math.log(_NARROW * len(sizes))
+    if min(map(cost, candidates)) > narrow:
         count = min(_MOST_STARTS, len(sizes), _GREEDY_WORK // (len(pairs) + len(sizes)))
         neighbours, starts = graph.neighbour_sets(first, adjacent), np.linspace(0, len(sizes) - 1, count).astype(int)
         candidates += [_greedy(neighbours, log_sizes.tolist(), banded[at]) for at in starts]
     best = min(candidates + [order[::-1] for order in candidates], key=cost)
     moves = min(_MOST_MOVES, _ANNEALING_WORK // (len(pairs) + 4 * len(sizes)))
-    if search and cost(best) > _WIDE and moves > 20 * len(sizes):
+    if search and cost(best) > max(_WIDE, narrow) and moves > 20 * len(sizes):
         annealed = _anneal(np.array(best), pairs, log_sizes, np.random.default_rng(0).random((moves, 4))).tolist()
         best = min(best, annealed, key=cost)
     return best, int(_fronts(np.array(best), pairs, np.ones(len(sizes))).max())

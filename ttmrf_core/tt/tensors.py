@@ -10,7 +10,7 @@ from ttmrf_core import inference
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.mrf import Model
 
-from .train import TensorTrain, add, require_room
+from .train import TensorTrain, add, kron_cores, require_room
 
 _START, _DONE = 0, 1
 _WIDE = 23.0  # Past this span of energies, a factor's TT-SVD keeps under six digits of its smallest entry.
@@ -27,7 +27,10 @@ class ConstructedRanks(NamedTuple):
 def summed_potentials(model: Model) -> TensorTrain:
     """The energy as the paper builds it: one train per potential, added up (eq. 5)."""
     require_room(float(len(model.weights)) ** 2 * model.label_counts.sum(), "the sum of all potentials")
-    terms = [_over_all_variables(model, scope, train) for scope, train in _potentials(model)]
+    every = range(model.variable_count)
+    terms = [
+        TensorTrain(_cores_over(every, model, scope, train), train.log_scale) for scope, train in _potentials(model)
+    ]
     return add(terms or [TensorTrain.constant(model.label_counts.tolist(), 0.0)])
 
 
@@ -35,11 +38,13 @@ def probability_tensor(model: Model, tolerance: float | None = None) -> TensorTr
     """exp(−E) as the product of one train per factor (eq. 8), rounded at the end if `tolerance` is given."""
     ranks = np.concatenate([[1], _product_ranks(model), [1]])
     require_room(min((ranks[:-1] * model.label_counts * ranks[1:]).sum(), 1e300), "the probability tensor")
-    product = TensorTrain.constant(model.label_counts.tolist(), 1.0)
+    cores, log_scale = [np.ones((1, count, 1)) for count in model.label_counts], 0.0
     for scope, table in model.sorted_factors():
-        product *= _over_all_variables(model, scope, factor_train(table))
-    if any(np.ptp(finite) > _WIDE for _, table in model.factors() if len(finite := table[table < np.inf])):
-        _require_mass(model, product if tolerance is None else product.round(1e-12))
+        train, span = factor_train(table), range(scope[0], scope[-1] + 1)  # Outside it the factor's cores are 1.
+        for variable, core in zip(span, _cores_over(span, model, scope, train), strict=True):
+            cores[variable] = kron_cores(cores[variable], core)
+        log_scale += train.log_scale
+    product = TensorTrain(tuple(cores), log_scale)
     return product if tolerance is None else product.round(tolerance)
 
 
@@ -83,13 +88,14 @@ def _product_ranks(model: Model) -> Floats:
     return np.asarray(np.exp2(np.minimum(log_ranks, 500)).round())
 
 
-def _over_all_variables(model: Model, scope: tuple[int, ...], train: TensorTrain) -> TensorTrain:
+def _cores_over(variables: range, model: Model, scope: tuple[int, ...], train: TensorTrain) -> tuple[Floats, ...]:
     """Give each variable outside the scope a core of identity matrices (step 2 of section 5.1)."""
     own, cores, rank = dict(zip(scope, train.cores, strict=True)), [], 1
-    for variable, count in enumerate(model.label_counts):
+    for variable in variables:
+        count = model.label_counts[variable]
         cores.append(own[variable] if variable in own else np.repeat(np.eye(rank)[:, None], count, axis=1))
         rank = cores[-1].shape[2]
-    return TensorTrain(tuple(cores), train.log_scale)
+    return tuple(cores)
 
 
 def _require_finite(model: Model) -> None:

@@ -140,7 +140,7 @@ class TensorTrain:
         _require_same_shape([self, other])
         pairs = list(zip(self.cores, other.cores, strict=True))
         require_room(sum(a.size * b.size // a.shape[1] for a, b in pairs), "this product")
-        return TensorTrain(tuple(_kron(a, b) for a, b in pairs), self.log_scale + other.log_scale)
+        return TensorTrain(tuple(kron_cores(a, b) for a, b in pairs), self.log_scale + other.log_scale)
 
     def __sub__(self, other: "TensorTrain | float") -> "TensorTrain":
         return self + other * -1
@@ -234,7 +234,7 @@ def _joined(cores: Sequence[Floats]) -> Floats:
     return (left.reshape(-1, len(right)) @ right.reshape(len(right), -1)).reshape(len(left), -1, right.shape[2])
 
 
-def _kron(a: Floats, b: Floats) -> Floats:
+def kron_cores(a: Floats, b: Floats) -> Floats:
     """The Kronecker product of two cores at each label. Spread out first, the factors multiply in long runs."""
     product = a.repeat(b.shape[2], axis=2)[:, None] * b[:, :, None].repeat(a.shape[2], axis=2).reshape(*b.shape[:2], -1)
     return np.asarray(product.reshape(len(a) * len(b), a.shape[1], -1))

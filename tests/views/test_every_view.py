@@ -58,7 +58,11 @@ def test_corners_and_random_settings_draw_and_can_be_patched(view):
 
 
 @pytest.mark.parametrize(
-    ("name", "query"), [("state_evolution/cliff", "delta=0.145&rho=0.4275&snr_db=47.2&denoiser=soft")]
+    ("name", "query"),
+    [
+        ("state_evolution/cliff", "delta=0.145&rho=0.4275&snr_db=47.2&denoiser=soft"),
+        ("state_evolution/cliff", "delta=0.874&rho=0.8&snr_db=0&denoiser=soft"),
+    ],
 )
 def test_settings_on_which_the_long_sweep_found_a_fault(name, query):
     settings, notes = VIEWS[name].settings.from_query(dict(parse_qsl(query)))

@@ -53,14 +53,15 @@ def frames(s: Cliff) -> Iterator[Frame]:
 def _tunnel(s: Cliff, points: Floats, run: Floats) -> Chart:
     """The map's distance from the diagonal. Near the cliff it is too thin to see on a chart of the map itself."""
     (now, later), style = points, MESSAGE_PASSING["amp"]
+    right = max(5, 5 * np.ceil(now.min() / 5) + 10)  # A soft threshold may keep every error above that of x = 0.
     traces = [
-        charts.guide([s.floor - 50, 50], 0, recovery.NO_PROGRESS),
+        charts.guide([s.floor - 50, right + 45], 0, recovery.NO_PROGRESS),
         charts.line(now, now - later, style._replace(name="predicted"), legend=True),
         charts.answer(charts.markers(run[:-1], -np.diff(run), EXACT._replace(name=f"run, N = {_N:,}"), 6, legend=True)),
     ]
-    best = (now - later).max()
+    best = (now - later)[now <= right].max()
     top = round_up(max(1.1 * best, -3 * best, 1))  # Where every iteration loses, the least loss stays in sight.
-    x, y = Axis("error now (dB)", s.floor, 5), Axis("gain of the next iteration (dB)", -top / 2, top)
+    x, y = Axis("error now (dB)", s.floor, right), Axis("gain of the next iteration (dB)", -top / 2, top)
     return Chart("tunnel", "The tunnel: AMP stops at gain 0", x, y, traces)
 
 

@@ -45,6 +45,8 @@ def probability_tensor(model: Model, tolerance: float | None = None) -> TensorTr
             cores[variable] = kron_cores(cores[variable], core)
         log_scale += train.log_scale
     product = TensorTrain(tuple(cores), log_scale)
+    if any(np.ptp(finite) > _WIDE for _, table in model.factors() if len(finite := table[table < np.inf])):
+        _require_mass(model, product if tolerance is None else product.round(1e-12))
     return product if tolerance is None else product.round(tolerance)
 
 

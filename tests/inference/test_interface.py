@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,8 +15,9 @@ METHODS = [getattr(inference, name) for name in inference.__all__ if name.islowe
 def test_only_a_model_of_bounded_size_is_accepted(method):
     with pytest.raises(ValueError, match="needs a Model"):
         method("grid.uai")
+    huge = replace(mrf.Model.from_factors([2], []), label_counts=np.array([10**12]))  # past the builders' own limit
     with pytest.raises(ValueError, match="limit"):
-        method(mrf.Model.from_factors([10**12], []))
+        method(huge)
 
 
 @pytest.mark.parametrize(

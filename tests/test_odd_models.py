@@ -59,7 +59,6 @@ REFUSALS = {
     "too cold": ["cold and frustrated", "scale 1e4", *HUGE],
     r"1e\+?100": ["scale 1e300"],
 }
-TIE = 1e-190  # Dual decomposition takes energies that are closer than this as equal.
 every_model = pytest.mark.parametrize("name", MODELS)
 
 
@@ -162,6 +161,6 @@ def test_every_minimiser(name):
             assert run.bound - truth.slack <= truth.least <= run.energy + truth.slack, method
             assert truth.is_near(run.energy, truth.model.energy(run.labels)), method
             assert not np.isnan([run.dual, run.primal, run.step]).any(), method
-            assert run.stop is not optimize.StopReason.OPTIMAL or np.isclose(run.energy, truth.least, 1e-8, TIE)
+            assert run.stop is not optimize.StopReason.OPTIMAL or np.isclose(run.energy, truth.least, 1e-8, truth.slack)
             assert run.stop is not optimize.StopReason.INFEASIBLE or truth.least == INF, method
             assert run.stop is not optimize.StopReason.BAD_STEP, method

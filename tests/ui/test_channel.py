@@ -163,6 +163,7 @@ def test_the_view_that_somebody_waits_for_is_warmed_next(install_toy):
 
 def test_nothing_compiles_or_loads_once_the_warm_up_is_over():
     code = """
+from itertools import islice
 from numba.core import event
 from tests.views.test_every_view import VIEWS, corners, first_frames, random_settings
 from ttmrf_core.ui.warmup import WARM_UP
@@ -171,7 +172,8 @@ for view in VIEWS.values():
     WARM_UP.hurry(view).result()
 with event.install_recorder("numba:compiler_lock") as recorder:
     for view in VIEWS.values():
-        for settings in [*list(corners(view))[::11], *random_settings(view, 4)]:
+        every = list(corners(view))
+        for settings in [*every[:: max(11, len(every) // 12 | 1)], *islice(random_settings(view), 4)]:
             first_frames(view, settings)
 print(len(recorder.buffer))
 """

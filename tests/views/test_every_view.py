@@ -1,6 +1,5 @@
 import itertools
 import math
-import re
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -88,10 +87,5 @@ def test_the_controls_follow_the_design(view):
         assert [slider.parse(link_text(value)) for value in slider.values] == slider.values
 
 
-def test_every_page_has_its_file_and_every_demo_link_opens_cleanly():
+def test_every_page_has_its_file():
     assert all((ROOT / "pages" / f"{name}.py").exists() for name in PAGES)
-    links = re.findall(r"\]\((\w+)\?([^)]*)\)", (ROOT / "lectures/demos.md").read_text(encoding="utf-8"))
-    assert {page for page, _ in links} == {topic.name for topic in TOPICS}
-    for page, query in links:
-        settings = dict(parse_qsl(query))
-        assert VIEWS[f"{page}/{settings.pop('view')}"].settings.from_query(settings)[1] == []

@@ -89,7 +89,8 @@ def _banded_grid(model: Model) -> tuple[WeightedGrid, Band] | None:
         rows, columns, labels = grid_size(model, _JOB)
         if min(rows, columns) > 1 and (rows + LANES) * (columns + LANES) * labels <= MAX_COSTS:
             grid = weighted_grid(model, _JOB)
-            if all(part.min() > -MAX_ENERGY and part.max() < MAX_ENERGY for part in grid):
+            unary, table, *weights = sizes = [max(-part.min(), part.max()) for part in grid]
+            if max(sizes) < MAX_ENERGY and max(unary, table * max(weights)) > 1 / MAX_ENERGY:  # Tags need some room.
                 band = band_of(grid.table, negative_weights=min(grid.left.min(), grid.above.min()) < 0)
                 return (grid, band) if band else None
     return None

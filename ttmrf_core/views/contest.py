@@ -72,8 +72,9 @@ def standings(budget: int, build: Callable[..., Problem], *arguments: object) ->
     photograph = None if problem.photograph is None else problem.photograph[::stride, ::stride].copy()
     truth = None if problem.truth is None else problem.truth[::stride, ::stride].copy()
     standing = Standing(shape, problem.block, int(problem.model.label_counts.max()), photograph, truth, {}, {}, "")
-    for newest, _ in paced(_contest(problem, budget, standing), GLIMPSE):
-        yield newest
+    for newest, done in paced(_contest(problem, budget, standing), GLIMPSE):
+        if done or newest.running:
+            yield newest
 
 
 def layout(model: mrf.Model) -> tuple[tuple[int, int], int]:

@@ -70,7 +70,7 @@ def _iterate(point: Point, cuts: Cuts, planes: Planes, weight: Weight, until: in
                 state["status"] = CONVERGED
                 return
             _mix(point, cuts, planes)
-        dual = call_oracle(point, t)
+        dual = call_oracle(point, t, True)
         new = least_useful(cuts)
         _keep(point, cuts, planes, new)
         if judge(cuts, new, t, dual - state["dual"] if state["iteration"] else 0.0, predicted):

@@ -18,7 +18,7 @@ from .tags import TAGS, tag_at, tagged, tagged_like
 Labels = NDArray[np.uint8]
 NEARLY_ZERO = 1e-200  # A tagged zero would be subnormal, which some processors add slowly.
 _OUT_OF_REACH = 1e300
-_CACHED, _AHEAD = 1_000_000, 384  # costs that stay in the processor's cache, and how far ahead to fetch the rest
+_CACHED, _AHEAD = 200_000, 384  # costs that stay in the processor's cache, and how far ahead to fetch the rest
 
 
 class Band(NamedTuple):
@@ -57,8 +57,8 @@ def new_room(band: Band, length: int) -> Room:
     return Room(aligned(fronts), aligned(np.zeros((length * band.labels + 1) * LANES)))
 
 
-def _forward_pass(general: bool) -> Callable[..., None]:
-    """Without `general`, it takes only a band of width 1 and fetches nothing ahead, and is a tenth faster."""
+def _forward_pass(wide: bool, large: bool) -> Callable[..., None]:
+    """A band wider than 1 and costs that outgrow the cache each need more code, which would slow the other cases."""
 
     def forward(costs: Floats, weights: Floats, first: int, length: int, band: Band, room: Room) -> None:
         fronts, sources = room
@@ -76,10 +76,10 @@ def _forward_pass(general: bool) -> Callable[..., None]:
                 at = old + k * LANES
                 near = minimum(load(fronts, at - LANES), load(fronts, at + LANES))
                 best = minimum(minimum(tagged_like(add(near, step), near), load(fronts, at)), jump)
-                if general:
+                if large:
                     prefetch(costs, (first + t) * row + k * LANES + _AHEAD)
                     prefetch(costs, (first + t) * row + k * LANES + _AHEAD + LANES // 2)
-                if general and margin > LANES:
+                if wide:
                     for d in range(2, len(band.costs) + 1):
                         near = minimum(load(fronts, at - d * LANES), load(fronts, at + d * LANES))
                         far = add(
@@ -93,20 +93,26 @@ def _forward_pass(general: bool) -> Callable[..., None]:
             old, new = new, old
         store(sources, length * row, lowest)
 
-    forward.__qualname__ += str(general)
+    forward.__qualname__ += f"{wide}{large}"
     return helper(forward)
 
 
-_general_pass, _narrow_pass = _forward_pass(True), _forward_pass(False)
+_wide_pass, _large_pass, _small_pass = (
+    _forward_pass(True, True),
+    _forward_pass(False, True),
+    _forward_pass(False, False),
+)
 
 
 @helper
 def solve_block(costs: Floats, weights: Floats, first: int, length: int, band: Band, room: Room) -> None:
     """Run forward over `length` positions from `first`. A position's weight belongs to the edge that leads to it."""
-    if len(band.costs) > 1 or len(costs) > _CACHED:
-        _general_pass(costs, weights, first, length, band, room)
+    if len(band.costs) > 1:
+        _wide_pass(costs, weights, first, length, band, room)
+    elif len(costs) > _CACHED:
+        _large_pass(costs, weights, first, length, band, room)
     else:
-        _narrow_pass(costs, weights, first, length, band, room)
+        _small_pass(costs, weights, first, length, band, room)
 
 
 @helper
@@ -117,6 +123,7 @@ def trace_back(band: Band, room: Room, length: int, labels: Labels, first: int, 
         at, a, b, c, d = first + lane * across + length * along, 0, 0, 0, 0
         for t in range(length, 0, -1):
             at, base = at - along, t * row + lane
+            prefetch(sources, base - 6 * row + b * LANES)  # A chain's label seldom changes.
             a, b = tag_at(sources, base + a * LANES), tag_at(sources, base + 1 + b * LANES)
             c, d = tag_at(sources, base + 2 + c * LANES), tag_at(sources, base + 3 + d * LANES)
             labels[np.uint64(at)], labels[np.uint64(at + across)] = a, b

@@ -91,7 +91,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """A hint that this element will be read soon. It may lie past the array's end."""
+    """A hint that this element will be read soon. It may lie outside the array."""
 
     def emit(builder: Any, data: Any, at: Any) -> None:
         address, whole = builder.bitcast(builder.gep(data, [at]), ir.IntType(8).as_pointer()), ir.IntType(32)

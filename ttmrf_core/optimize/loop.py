@@ -17,7 +17,6 @@ from .point import (
     Point,
     call_oracle,
     enrol,
-    evaluate,
     products,
     settle,
     verdict,
@@ -37,7 +36,7 @@ def ascend(point: Point, rule: int, tuning: Tuning, program: Ints, memory: Float
             step = apply_rule(rule, ray) if state["calls"] else 0.0
             if asking["asked"] <= asking["answered"]:
                 break
-            asking["gains"][asking["answered"]] = call_oracle(point, asking["wanted"]) - ray.dual
+            asking["gains"][asking["answered"]] = call_oracle(point, asking["wanted"], True) - ray.dual
             asking["slopes"][asking["answered"]] = products(point)[0]
             asking["answered"] += 1
         probed, asking["answered"] = asking["answered"] > 0, 0
@@ -49,11 +48,13 @@ def ascend(point: Point, rule: int, tuning: Tuning, program: Ints, memory: Float
         elif probed and step == 0:
             state["status"] = verdict(point) or JAMMED
         elif known or state["calls"] < len(point.log):
-            _arrive(point, tuning, step, point.log[state["calls"] - 1]["dual"] if known else call_oracle(point, step))
+            _arrive(
+                point, tuning, step, point.log[state["calls"] - 1]["dual"] if known else call_oracle(point, step, True)
+            )
         else:
             state["status"] = verdict(point)
         if probed and state["iteration"] == ray.k:
-            evaluate(point, 0.0)  # Undo the last probe; the point is known, so this is not counted.
+            call_oracle(point, 0.0, False)  # Undo the last probe; the point is known, so this is not counted.
         if state["calls"] >= until:
             return
 

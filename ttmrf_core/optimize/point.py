@@ -38,8 +38,8 @@ class Point(NamedTuple):
 
 
 @helper
-def evaluate(point: Point, step: float) -> float:
-    """Set λ = origin + step · direction, and return the dual there. This does not count the call."""
+def _move(point: Point, step: float) -> None:
+    """Set λ = origin + step · direction."""
     state, prices, reach = point.states[0], point.oracle.prices, 0.0
     for i in range(state["spanned"]):
         entry = point.span[i]
@@ -47,15 +47,16 @@ def evaluate(point: Point, step: float) -> float:
         prices[entry["here"]], prices[entry["there"]] = entry["share"] + multiplier, entry["share"] - multiplier
         reach = max(reach, abs(multiplier))
     state["reach"] = max(state["reach"], reach)
-    dual: float = solve(point.oracle)
-    state["components"], state["disputes"] = subgradient(point.oracle, point.g)
-    return dual
 
 
 @helper
-def call_oracle(point: Point, step: float) -> float:
-    """Spend one oracle call. Now and then, look for a better labelling there too, which is not counted."""
-    state, dual = point.states[0], evaluate(point, step)
+def call_oracle(point: Point, step: float, counted: bool) -> float:
+    """The dual at that step. Now and then a counted call also looks for a better labelling there."""
+    _move(point, step)
+    state, dual = point.states[0], float(solve(point.oracle))
+    state["components"], state["disputes"] = subgradient(point.oracle, point.g)
+    if not counted:
+        return dual
     call = point.log[state["calls"]]
     state["calls"] += 1
     state["best_dual"] = max(state["best_dual"], dual)
@@ -67,7 +68,7 @@ def call_oracle(point: Point, step: float) -> float:
             for i in range(len(point.labels)):
                 point.labels[i] = point.trial_labels[i]
         state["polishes"] += 1
-        state["polish_at"] = state["calls"] + max(10, state["calls"] // 5)
+        state["polish_at"] = state["calls"] + max(10, state["calls"] // 5, state["calls"] - 240)
     call["iteration"], call["step"], call["dual"], call["primal"] = state["iteration"], step, dual, state["best_primal"]
     return dual
 
@@ -137,6 +138,6 @@ def products(point: Point) -> tuple[float, float]:
 
 
 @lean_kernel
-def probe_now(point: Point, step: float) -> tuple[float, float]:
+def probe_now(point: Point, step: float, counted: bool) -> tuple[float, float]:
     """One oracle call from Python: the dual, and its slope along the direction."""
-    return call_oracle(point, step), products(point)[0]
+    return call_oracle(point, step, counted), products(point)[0]

@@ -9,7 +9,8 @@ from ttmrf_core.arrays import Floats
 from ttmrf_core.lean import lean_kernel
 
 from .grid_oracle import GridOracle, locate
-from .point import Point, evaluate, products
+from .oracle import solve
+from .point import Point, probe_now
 from .rules import PRECISION
 
 
@@ -25,14 +26,14 @@ Tangents = Callable[[Floats | float], Floats]  # from a step for each part, to i
 
 
 @lean_kernel
-def _look(point: Point, step: float) -> tuple[float, float]:
-    return evaluate(point, step), products(point)[0]
+def _solve(oracle: GridOracle) -> float:
+    return solve(oracle)
 
 
 def _whole_tangents(point: Point) -> Tangents:
     def tangents(steps: Floats | float) -> Floats:
         step = float(np.ravel(steps)[0])
-        dual, slope = _look(point, step)
+        dual, slope = probe_now(point, step, False)
         return np.array([[dual - slope * step, slope]])
 
     return tangents
@@ -40,7 +41,6 @@ def _whole_tangents(point: Point) -> Tangents:
 
 def _chain_tangents(point: Point, oracle: GridOracle) -> Tangents:
     span, count = point.span[: point.states["spanned"][0]], len(oracle.minima)
-    point.states["spanned"] = 0  # The prices are set here, chain by chain.
     places = np.concatenate([span["here"], span["there"]]).astype(np.int64)
     origins = np.concatenate([span["share"] + span["origin"], span["share"] - span["origin"]])
     directions = np.concatenate([span["direction"], -span["direction"]])
@@ -49,7 +49,7 @@ def _chain_tangents(point: Point, oracle: GridOracle) -> Tangents:
     def tangents(steps: Floats | float) -> Floats:
         steps = np.broadcast_to(steps, count)
         oracle.prices[places] = origins + steps[chains] * directions
-        _look(point, 0.0)
+        _solve(oracle)
         slopes = np.bincount(chains, directions * (oracle.choices[chosen_at] == labels), count)
         return np.column_stack([oracle.minima - slopes * steps, slopes])
 

@@ -52,7 +52,7 @@ class QuasiNewton(Climb):
         self._memory = checks.integer("memory", memory, 1, 100)
         super().__init__(problem, budget, remembers=True)
         self._pairs: list[_Pair] = []
-        self._state["dual"] = probe_now(self._point, 0.0)[0]
+        self._state["dual"] = probe_now(self._point, 0.0, True)[0]
         self._g = _arrive(self._point, 0.0)
         self._state["iteration"], self._state["status"] = 1, verdict(self._point)
 
@@ -89,7 +89,7 @@ class QuasiNewton(Climb):
         low, high, step = 0.0, math.inf, 1.0
         for _ in range(min(_TRIALS, len(self._point.log) - self.calls) if promised > 0 else 0):
             step = min(step, longest)
-            dual, slope = probe_now(self._point, step)
+            dual, slope = probe_now(self._point, step, True)
             if dual - self._state["dual"] < _SUFFICIENT_GAIN * step * promised:
                 high = step
             elif slope > _FLATTER * promised and step < longest:

@@ -56,7 +56,7 @@ class LiveRay(Ray):
         """Spend one oracle call at λ + step · g; return the gain in the dual, and its slope there."""
         if self.point.states["calls"][0] == len(self.point.log):
             raise ValueError("the budget is spent: a rule may probe at most ray.calls_left times")
-        dual, slope = probe_now(self.point, checks.number("a probe's step", step, 0, LONGEST_STEP * self.unit))
+        dual, slope = probe_now(self.point, checks.number("a probe's step", step, 0, LONGEST_STEP * self.unit), True)
         return dual - self.dual, slope
 
 

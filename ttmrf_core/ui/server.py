@@ -1,5 +1,6 @@
 """What the dashboard adds to Streamlit's server: its files, the live route, and the start-up work."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -8,13 +9,14 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 
-from ttmrf_core.views.catalog import PAGES, VIEWS
+from ttmrf_core.views.catalog import HOME, PAGES, VIEWS
 
 from .assets import ADDRESS, PLOTLY_JS, STATIC
 from .export_route import export_route
 from .live_route import live_route
 from .warmup import WARM_UP
 
+_HEAD_START = 4  # seconds for the page that opens first, so that it does not wait behind the compiling of another
 _SCRIPTS = {path.name: path for path in (*STATIC.glob("*.js"), PLOTLY_JS)}
 
 
@@ -29,7 +31,9 @@ def routes() -> list[BaseRoute]:
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
-    WARM_UP.add([*(page.views[0] for page in PAGES.values()), *VIEWS.values()])
+    WARM_UP.add(HOME.views)
+    rest = [*(page.views[0] for page in PAGES.values()), *VIEWS.values()]
+    asyncio.get_running_loop().call_later(_HEAD_START, WARM_UP.add, rest)
     yield
 
 

@@ -206,7 +206,7 @@ def snippet(s: StepProfile) -> str:
         tuning = dict(step=step, gamma0=gamma0, gamma1=gamma1)
         point = optimize.Ascent(problem, "adaptive", 1000, **tuning)
         point.advance(iteration - 1)
-        *_, reference = optimize.start(problem, budget=600).results()
+        *_, reference = optimize.start(problem, "momentum", 600).results()
 
         plotted = {"gain in the dual": point.profile(longest).gains}
         for rule in ("constant", "adaptive", "backtracking", "adaptive_backtracking", "fletcher", "exact"):

@@ -37,7 +37,7 @@ def _pair(levels: int) -> tuple[Ints, Ints]:
 @remembered(16)
 def reference(levels: int) -> Iterator[optimize.MinimizeResult]:
     """A longer, well-tuned run, whose best energy the rules' gaps are measured from."""
-    return optimize.start(picture(levels).problem, budget=REFERENCE_BUDGET).results()
+    return optimize.start(picture(levels).problem, "momentum", REFERENCE_BUDGET).results()
 
 
 @remembered(256)

@@ -15,7 +15,7 @@ from .charts import Axis, Chart
 from .common import SEED, TENSOR_TRAIN_PAPER, cut_slider, temperature_slider, tolerance_slider
 from .controls import Choice, Slider
 from .cut_picture import cut_picture
-from .pacing import GLIMPSE, paced
+from .pacing import WHOLE, paced
 from .palette import ORDERS
 from .settings import Settings, setting
 from .snippets import program
@@ -34,7 +34,7 @@ class VariableOrder(Settings):
 
 def frames(s: VariableOrder) -> Iterator[Frame]:
     grid = cut_picture(places(s.length, s.order), s.cut, numbered=True)
-    for ranks, done in paced(_all_ranks(s), GLIMPSE):
+    for ranks, done in paced(_all_ranks(s), WHOLE):
         chart, here = _chart(s, ranks), int(ranks[s.order][s.cut - 1])
         posed = [replace(chart, y=replace(chart.y, high=10, ticks={2**k: str(2**k) for k in range(4)}))]
         formula = rf"r_{{{s.cut}}} = {here} \le 2^{{\text{{edges severed}}}}"

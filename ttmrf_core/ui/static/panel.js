@@ -47,6 +47,7 @@ class Panel {
 
   #visit = null;
   #link = null; // the settings in the address bar
+  #unconfirmed = []; // commits that may be in the address bar, though the server has not said so yet
   #query = {}; // replaced, never changed, so that a reply can tell whether it is still current
   #linkNotes = [];
   #digest = "";
@@ -87,7 +88,9 @@ class Panel {
     if (!same([shown, conceal], [this.#shown, this.#conceal])) {
       [this.#shown, this.#conceal, this.#digest, this.#settled] = [shown, conceal, "", false];
     }
-    const [newVisit, newLink] = [visit !== this.#visit, !same(link, this.#link)];
+    const own = this.#unconfirmed.findLastIndex((query) => same(query, link));
+    const [newVisit, newLink] = [visit !== this.#visit, own < 0 && !same(link, this.#link)];
+    this.#unconfirmed = newVisit ? [] : this.#unconfirmed.slice(own + 1);
     [this.#component, this.#visit, this.#link, this.#formulaDue] = [component, visit, link, !formulaSettled];
     if (newVisit) {
       this.#lanes.reset();
@@ -170,6 +173,7 @@ class Panel {
   #rest() {
     clearTimeout(this.#restTimer);
     this.#moving = false;
+    this.#unconfirmed.push(this.#query);
     this.#lanes.commit(this.#request());
     this.#requestPaint();
   }

@@ -12,7 +12,10 @@ from hypothesis import strategies as st
 from benchmarks.harness import ROOT
 from ttmrf_core.ui.channel import Channel, finished, prepare
 from ttmrf_core.ui.warmup import WARM_UP, WarmUp
-from ttmrf_core.ui.wire import Request
+from ttmrf_core.ui.wire import Request, encode_frame
+from ttmrf_core.views import charts
+from ttmrf_core.views.palette import EXACT
+from ttmrf_core.views.view import Frame, Progress
 
 
 def request(sliders="", conceal=False, **query):
@@ -178,3 +181,14 @@ with event.install_recorder("numba:compiler_lock") as recorder:
 print(len(recorder.buffer))
 """
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "0"
+
+
+def test_a_chart_that_is_still_blank_is_left_out_so_that_a_drag_does_not_flicker():
+    axis = charts.Axis("", 0, 1)
+    drawn = [
+        charts.Chart(name, "", axis, axis, [charts.line(points, points, EXACT), charts.labels(0, 0, ["label"])])
+        for name, points in (("blank", []), ("begun", [0.5]))
+    ]
+    for progress, expected in ((Progress(0.5, ""), ["begun"]), (None, ["blank", "begun"])):
+        sent = json.loads(encode_frame(Frame(drawn, "", "", progress)))
+        assert [chart["name"] for chart in sent["charts"]] == expected

@@ -51,7 +51,9 @@ class Request:
 
 def encode_frame(frame: Frame) -> str:
     charts = [
-        {"name": chart.name, "title": chart.title, "click": chart.click, **chart.figure()} for chart in frame.charts
+        {"name": chart.name, "title": chart.title, "click": chart.click, **chart.figure()}
+        for chart in frame.charts
+        if not (frame.progress and chart.blank)  # Until it has a mark, the panel keeps the old one, dimmed.
     ]
     progress = frame.progress and frame.progress._asdict()
     return json.dumps(

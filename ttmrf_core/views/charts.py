@@ -100,6 +100,11 @@ class Chart:
             layout["yaxis"] |= {"scaleanchor": "x", "constrain": "domain", "constraintoward": "top"}
         return {"data": list(self.traces), "layout": layout}
 
+    @property
+    def blank(self) -> bool:
+        """Whether it has no mark at all, labels aside."""
+        return not any("z" in trace or ("text" not in trace and np.isfinite(trace["y"]).any()) for trace in self.traces)
+
     def without_answer(self) -> Self:
         return replace(self, traces=[trace for trace in self.traces if trace.get("meta") != _ANSWER])
 

@@ -98,10 +98,11 @@ def frames(s: GapParts) -> Iterator[Frame]:
 
 
 def _history(whole: optimize.MinimizeResult, now: optimize.MinimizeResult, levels: list[float], y: Axis) -> Chart:
-    x = np.arange(1, _CALLS + 1)
+    x = np.unique(np.geomspace(1, _CALLS, 80).round().astype(int))
     dual, primal = (np.pad(curve, (0, _CALLS - len(curve)), mode="edge") for curve in (whole.best_dual, whole.primal))
     primal[now.oracle_calls - 1 :] = np.minimum(primal[now.oracle_calls - 1 :], now.energy)
-    edges = [dual, np.full(_CALLS, levels[1]), np.full(_CALLS, levels[2]), primal]
+    dual, primal = dual[x - 1], primal[x - 1]
+    edges = [dual, np.full(len(x), levels[1]), np.full(len(x), levels[2]), primal]
     traces = [
         charts.band(x, below, above, style, 0.22) for below, above, style in zip(edges, edges[1:], _PARTS, strict=False)
     ]
@@ -164,9 +165,10 @@ def snippet(s: GapParts) -> str:
 model = {build.__name__}(frustration, seed)
 run = optimize.minimize(model, method, {_CALLS}, split=split)
 minimum = inference.exact(model).min_energy
+calls = np.unique(np.geomspace(1, {_CALLS}, 80).round().astype(int))
 
 plotted = {{
-    "best dual": np.pad(run.best_dual, (0, {_CALLS} - run.oracle_calls), mode="edge"),
+    "best dual": np.pad(run.best_dual, (0, {_CALLS} - run.oracle_calls), mode="edge")[calls - 1],
     "LP optimum": [min(optimize.minimize(model, "lp").bound, minimum)] * 2,
     "minimum": [minimum] * 2,
 }}"""

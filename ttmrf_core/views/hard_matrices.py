@@ -14,7 +14,7 @@ from .charts import Axis, Chart
 from .common import SEED
 from .controls import Choice, Slider
 from .numbers import fixed, latex
-from .pacing import GLIMPSE, in_turns, paced, remembered
+from .pacing import GLIMPSE, WHOLE, in_turns, paced, remembered
 from .palette import MESSAGE_PASSING, PALE, SIX_ALGORITHMS
 from .recovery import APART_DB, Recovery, db, listed, tucked
 from .settings import setting
@@ -62,7 +62,7 @@ def frames(s: HardMatrices) -> Iterator[Frame]:
         + (rf"s_1 / s_M = {latex(s.kappa)}" if s.condition else r"s \text{ as for independent entries}")
         + rf", \quad \mu = {latex(s.mean)}"
     )
-    for results, done in paced(_results(s), GLIMPSE):
+    for results, done in paced(_results(s), WHOLE if s.mean else GLIMPSE):
         share = (len(results.predictions) / len(SIX_ALGORITHMS) + len(results.ends)) / (1 + len(_KAPPAS))
         progress = None if done else Progress(share, "Simulating")
         facts = _facts(s, results) if done else {}

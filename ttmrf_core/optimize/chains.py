@@ -18,7 +18,7 @@ from .tags import TAGS, tag_at, tagged, tagged_like
 Labels = NDArray[np.uint8]
 NEARLY_ZERO = 1e-200  # A tagged zero would be subnormal, which some processors add slowly.
 _OUT_OF_REACH = 1e300
-_CACHED, _AHEAD = 200_000, 384  # costs that stay in the processor's cache, and how far ahead to fetch the rest
+_CACHED, _AHEAD = 1_000_000, 384  # costs that stay in the processor's cache, and how far ahead to fetch the rest
 
 
 class Band(NamedTuple):

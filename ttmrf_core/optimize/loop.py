@@ -17,6 +17,7 @@ from .point import (
     Point,
     call_oracle,
     enrol,
+    follow_subgradient,
     products,
     settle,
     verdict,
@@ -65,23 +66,15 @@ def _arrive(point: Point, tuning: Tuning, step: float, dual: float) -> None:
     state = point.states[0]
     state["previous_dual"], state["dual"] = state["dual"] if state["iteration"] else dual, dual
     state["iteration"], state["last_step"], state["status"] = state["iteration"] + 1, step, verdict(point)
-    length2 = 0.0
-    if tuning.deflection or tuning.momentum:
-        length2 = bend(point, tuning, step)
-    else:
-        for i in range(state["spanned"]):
-            point.slots[point.span[i]["here"]] = 0
-        state["spanned"] = 0
-    for i in range(state["components"]):
-        component = point.g[i]
-        point.span[np.uint64(enrol(point, component))]["direction"] += component["value"]
-        length2 += component["value"] ** 2
-    state["length2"] = length2
+    state["length2"] = bend(point, tuning, step) if tuning.deflection or tuning.momentum else follow_subgradient(point)
 
 
 @helper
 def bend(point: Point, tuning: Tuning, step: float) -> float:
-    """The new direction is g + β · the last one. Deflection takes β > 0 only if g turns back, to damp the zigzag."""
+    """The new direction is g + β · the last one. Deflection takes β > 0 only if g turns back, to damp the zigzag.
+
+    Returns its squared length.
+    """
     last2 = point.states[0]["length2"]
     slope, g2 = products(point)
     beta = tuning.momentum + (-tuning.deflection * slope / last2 if slope < 0 else 0.0)
@@ -89,4 +82,6 @@ def bend(point: Point, tuning: Tuning, step: float) -> float:
     if added + g2 < 1e-9 * g2:  # The two would cancel.
         beta = added = 0.0
     settle(point, step, beta)
-    return float(added)
+    for i in range(point.states[0]["components"]):
+        point.span[enrol(point, point.g[i])]["direction"] += point.g[i]["value"]
+    return float(added + g2)

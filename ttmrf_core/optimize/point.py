@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ttmrf_core.arrays import Ints
+from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.jit import helper
 from ttmrf_core.lean import lean_kernel
 
@@ -45,7 +45,7 @@ def _move(point: Point, step: float) -> None:
         entry = point.span[i]
         multiplier = entry["origin"] + step * entry["direction"]
         prices[entry["here"]], prices[entry["there"]] = entry["share"] + multiplier, entry["share"] - multiplier
-        reach = max(reach, abs(multiplier))
+        reach = abs(multiplier) if abs(multiplier) > reach else reach  # quicker than numba's max
     state["reach"] = max(state["reach"], reach)
 
 
@@ -104,15 +104,34 @@ def primal_estimate(point: Point) -> float:
 @helper
 def enrol(point: Point, component: Any) -> int:
     """The place in the span of a component's multiplier; a new one starts with no direction."""
-    state, prices, here = point.states[0], point.oracle.prices, component["here"]
-    if not point.slots[here]:
-        entry = point.span[np.uint64(state["spanned"])]
-        entry["here"], entry["there"], entry["direction"] = here, component["there"], 0.0
-        entry["share"] = (prices[here] + prices[component["there"]]) / 2
-        entry["origin"] = (prices[here] - prices[component["there"]]) / 2
+    state = point.states[0]
+    if not point.slots[component["here"]]:
+        _enter(point.span[np.uint64(state["spanned"])], point.oracle.prices, component, 0.0)
         state["spanned"] += 1
-        point.slots[here] = state["spanned"]
-    return int(point.slots[here]) - 1
+        point.slots[component["here"]] = state["spanned"]
+    return int(point.slots[component["here"]]) - 1
+
+
+@helper
+def follow_subgradient(point: Point) -> float:
+    """Make the newest subgradient the direction, and its multipliers the whole span. Return ‖g‖²."""
+    state, g2 = point.states[0], 0.0
+    for i in range(state["spanned"]):
+        point.slots[point.span[i]["here"]] = 0
+    state["spanned"] = state["components"]
+    for i in range(state["components"]):
+        component = point.g[i]
+        _enter(point.span[i], point.oracle.prices, component, component["value"])
+        point.slots[component["here"]] = i + 1
+        g2 += component["value"] ** 2
+    return g2
+
+
+@helper
+def _enter(entry: Any, prices: Floats, component: Any, direction: float) -> None:
+    here, there = prices[component["here"]], prices[component["there"]]
+    entry["here"], entry["there"], entry["direction"] = component["here"], component["there"], direction
+    entry["share"], entry["origin"] = (here + there) / 2, (here - there) / 2
 
 
 @helper

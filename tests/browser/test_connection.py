@@ -9,7 +9,7 @@ class Proxy:
     """Stands between the page and the live route, and can refuse, cut or swallow."""
 
     def __init__(self, page, state, route="**/ttmrf/live"):
-        self.state, self.sockets, self.withheld = state, [], lambda _: False
+        self.state, self.sockets, self.deaf_from = state, [], None
         page.route_web_socket(route, self._connect)
 
     def _connect(self, socket):
@@ -18,8 +18,14 @@ class Proxy:
             return
         upstream = socket.connect_to_server()
         socket.on_message(lambda message: self.state == "open" and upstream.send(message))
-        upstream.on_message(lambda message: self.withheld(message) or socket.send(message))
+        upstream.on_message(lambda message: self._pass_down(socket, message))
         self.sockets.append(socket)
+
+    def _pass_down(self, socket, message):
+        if self.deaf_from and self.deaf_from in message and self.state == "open":
+            self.state = "swallowing"
+        if self.state == "open":
+            socket.send(message)
 
 
 @pytest.mark.parametrize(("address", "key"), [("state_evolution", "delta"), ("step_rules?levels=12", "iteration")])
@@ -85,7 +91,7 @@ def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(new_tab):
         live, stream = Proxy(tab.page, "open"), Proxy(tab.page, "open", "**/_stcore/stream")
         tab.open("state_evolution?projector=1")
         # The sleep begins between the new address and the message that tells the panel of it.
-        stream.withheld = lambda message: b"ttmrf_panel" in message
+        stream.deaf_from = b"ttmrf_panel"
         tab.slider("rho").press("End")
         tab.wait_for_link(rho="0.8")
         # As after a sleep: one socket still looks open, and the other is known to be gone.
@@ -93,6 +99,6 @@ def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(new_tab):
         stream.sockets[-1].close()
         tab.slider("delta").press("End")
         expect(tab.panel).to_have_attribute("data-lane", "fragment")
-        live.state, stream.state, stream.withheld = "open", "open", lambda _: False
+        live.state, stream.state, stream.deaf_from = "open", "open", None
         tab.wait_for_link(rho="0.8", delta="1", projector="1")
         assert tab.settle().picture() == new_tab(server).open(tab.page.url).picture()

@@ -9,10 +9,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from .lanes import INDICES, LANES, operation
+from .lanes import INDICES, LANES, emit_prefetch, emit_spread, operation
 
 
 class Wholes(types.Type):
@@ -39,11 +38,7 @@ def _select(builder: Any, first: Any, second: Any, yes: Any, no: Any) -> Any:
 
 @intrinsic
 def fill(_: Any, value: Any) -> Any:
-    def emit(builder: Any, number: Any) -> Any:
-        single = builder.insert_element(ir.Constant(INDICES, None), number, number.type(0))
-        return builder.shuffle_vector(single, single, ir.Constant(INDICES, None))
-
-    return operation(_VECTOR(types.int32), emit)
+    return operation(_VECTOR(types.int32), emit_spread)
 
 
 @intrinsic
@@ -61,14 +56,7 @@ def put(_: Any, array: Any, index: Any, vector: Any) -> Any:
 @intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Ask for a vector that is wanted soon. It is only a hint, so the index may lie outside the array."""
-
-    def emit(builder: Any, data: Any, at: Any) -> None:
-        address, flag = builder.bitcast(_pointer(builder, data, at), cgutils.voidptr_t), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # to read, into the nearest cache, as data
-
-    return operation(types.none(array, types.int64), emit)
+    return operation(types.none(array, types.int64), lambda b, data, at: emit_prefetch(b, _pointer(b, data, at)))
 
 
 @intrinsic

@@ -1,8 +1,7 @@
 """Vectors of 16 floats for kernels, so that 16 chains are solved in step.
 
 These are LLVM's own vector types, which it lowers to whatever the processor has. Nothing here names
-an instruction set. A vector has the precision of the array or number that it came from. Offsets
-count elements of a contiguous array and are not checked.
+an instruction set. Offsets count elements of a contiguous array and are not checked.
 """
 
 from collections.abc import Callable
@@ -11,25 +10,28 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
 LANES = 16
 INDICES = ir.VectorType(ir.IntType(32), LANES)
+_FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _BYTES = ir.VectorType(ir.IntType(8), LANES)
 
 
-class Vector(types.Type):
-    def __init__(self, element: Any) -> None:
-        self.element = element if element == types.float32 else types.float64
-        self.lowered = ir.VectorType(ir.FloatType() if element == types.float32 else ir.DoubleType(), LANES)
-        super().__init__(name=f"{self.element}x{LANES}")
+class _Vector(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name=f"Float64x{LANES}")
 
 
-@register_model(Vector)
+@register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Vector) -> None:
-        super().__init__(manager, kind, kind.lowered)
+    def __init__(self, manager: Any, kind: _Vector) -> None:
+        super().__init__(manager, kind, _FLOATS)
+
+
+_VECTOR = _Vector()
 
 
 def aligned(values: NDArray[Any]) -> NDArray[Any]:
@@ -59,48 +61,46 @@ def _at(builder: Any, data: Any, offset: Any, vector: Any) -> Any:
     return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
 
 
+def emit_spread(builder: Any, number: Any) -> Any:
+    """A number of any type in every lane."""
+    empty = ir.Constant(ir.VectorType(number.type, LANES), ir.Undefined)
+    first = builder.insert_element(empty, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.Constant(INDICES, None))
+
+
+def emit_prefetch(builder: Any, pointer: Any) -> None:
+    address, flag = builder.bitcast(pointer, cgutils.voidptr_t), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(hint, [address, flag(0), flag(3), flag(1)])  # to read, into the nearest cache, as data
+
+
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
-    """`value` in every lane: single precision if it is a float32, and double otherwise."""
-    vector = Vector(value)
-
-    def emit(builder: Any, number: Any) -> Any:
-        first = builder.insert_element(ir.Constant(vector.lowered, ir.Undefined), number, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.Constant(INDICES, None))
-
-    return operation(vector(vector.element), emit)
+    """`value` in every lane."""
+    return operation(_VECTOR(types.float64), emit_spread)
 
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
-    vector = Vector(array.dtype)
-
     def emit(builder: Any, data: Any, at: Any) -> Any:
-        return builder.load(_at(builder, data, at, vector.lowered), align=4)
+        return builder.load(_at(builder, data, at, _FLOATS), align=8)
 
-    return operation(vector(array, types.int64), emit)
+    return operation(_VECTOR(array, types.int64), emit)
 
 
 @intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def emit(builder: Any, data: Any, at: Any, values: Any) -> None:
-        builder.store(values, _at(builder, data, at, values.type), align=4)
+        builder.store(values, _at(builder, data, at, _FLOATS), align=8)
 
-    return operation(types.none(array, types.int64, Vector(array.dtype)), emit)
+    return operation(types.none(array, types.int64, _VECTOR), emit)
 
 
 @intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """A hint that this element will be read soon. It may lie outside the array."""
-
-    def emit(builder: Any, data: Any, at: Any) -> None:
-        address, whole = builder.bitcast(builder.gep(data, [at]), ir.IntType(8).as_pointer()), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, whole, whole, whole])
-        builder.call(
-            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, *map(whole, (0, 3, 1))]
-        )
-
-    return operation(types.none(array, types.int64), emit)
+    return operation(types.none(array, types.int64), lambda b, data, at: emit_prefetch(b, b.gep(data, [at])))
 
 
 @intrinsic
@@ -126,11 +126,6 @@ def add(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def subtract(_: Any, a: Any, b: Any) -> Any:
-    return operation(a(a, a), ir.IRBuilder.fsub)
-
-
-@intrinsic
 def multiply(_: Any, a: Any, b: Any) -> Any:
     return operation(a(a, a), ir.IRBuilder.fmul)
 
@@ -141,13 +136,3 @@ def minimum(_: Any, a: Any, b: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", first, second), first, second)
 
     return operation(a(a, a), emit)
-
-
-@intrinsic
-def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    """`then` in the lanes where a < b, and `otherwise` in the rest."""
-
-    def emit(builder: Any, first: Any, second: Any, yes: Any, no: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", first, second), yes, no)
-
-    return operation(a(a, a, a, a), emit)

@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .lanes import INDICES, LANES, operation
+from .lanes import LANES, emit_spread, operation
 
 TAGS = 256
 _WORD = ir.IntType(64)
@@ -26,8 +26,7 @@ def _with_tags(builder: Any, values: Any, tags: Any) -> Any:
 @intrinsic
 def tagged(_: Any, vector: Any, label: Any) -> Any:
     def emit(builder: Any, values: Any, tag: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_WORDS, ir.Undefined), tag, ir.IntType(32)(0))
-        return _with_tags(builder, values, builder.shuffle_vector(first, first, ir.Constant(INDICES, None)))
+        return _with_tags(builder, values, emit_spread(builder, tag))
 
     return operation(vector(vector, types.int64), emit)
 

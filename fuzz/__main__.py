@@ -46,7 +46,7 @@ def fuzz(name: str, seconds: float, seed: int) -> None:
         for function in _functions(module):
             atheris.instrument_func(function)
     warnings.simplefilter("error", RuntimeWarning)
-    counts, faults, end, start = Counter[bool](), set(), time.monotonic() + seconds, time.process_time()
+    counts, faults, end = Counter[bool](), set(), time.process_time() + seconds
 
     def mutate(data: bytes, longest: int, draw: int) -> bytes:
         random = Random(draw)
@@ -62,9 +62,8 @@ def fuzz(name: str, seconds: float, seed: int) -> None:
             if (fault := (type(error), place.filename, place.lineno)) not in faults:
                 faults.add(fault)
                 print(f"FAULT in {name} on {data!r}\n{traceback.format_exc(-3)}", flush=True)
-        if time.monotonic() > end:
-            tally = f"{counts.total():,} inputs, {counts[True]:,} accepted, {len(faults)} faults"
-            print(f"{name}: {tally}, {time.process_time() - start:.0f} s of processor time", flush=True)
+        if time.process_time() > end:
+            print(f"{name}: {counts.total():,} inputs, {counts[True]:,} accepted, {len(faults)} faults", flush=True)
             os._exit(bool(faults))
 
     flags = [f"-seed={seed + 1}", "-max_len=10000", "-len_control=0", "-verbosity=0", "-rss_limit_mb=4000"]
@@ -75,7 +74,7 @@ def fuzz(name: str, seconds: float, seed: int) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m fuzz", description=__doc__.splitlines()[0])
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"{', '.join(TARGETS)}; all by default")
-    parser.add_argument("--seconds", type=float, default=600, help="for each target")
+    parser.add_argument("--seconds", type=float, default=600, help="of processor time, for each target")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if unknown := set(options.targets) - set(TARGETS):

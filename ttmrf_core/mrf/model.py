@@ -77,7 +77,7 @@ class Model:
             shape = self.label_counts[scope]
             yield scope, self.weights[index] * self.tables[start : start + shape.prod()].reshape(shape)
 
-    def sorted_factors(self) -> list[tuple[tuple[int, ...], Floats]]:
+    def sorted_factors(self) -> Sequence[tuple[tuple[int, ...], Floats]]:
         """As `factors`, with each scope in ascending order and its table's axes to match."""
         return [(tuple(sorted(scope.tolist())), table.transpose(np.argsort(scope))) for scope, table in self.factors()]
 

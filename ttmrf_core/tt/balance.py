@@ -5,156 +5,193 @@ spins down while the rest insists on up, and the winning sector is rounded away.
 moves energy between factors until they agree about every variable. The distribution does not change.
 """
 
-import math
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import kernel
+from ttmrf_core.inference import graph as graphs
+from ttmrf_core.inference.graph import FactorGraph, ranges, starts
+from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 
-SWEEPS = 300
-SETTLED = 1e-3  # nats; the sweeps end once none moves more than this
-_MOST_WORK = 200_000_000  # table entries visited
+from .tables import Layout, Scopes
 
-T = TypeVar("T", bound=np.generic)
+SWEEPS = 300
+SETTLED = 1e-3  # nats; the sweeps end once nothing moves by as much
+_MOST_WORK = 200_000_000  # table entries visited
+# The rows of `progress`: how far each factor has moved; by link, how much of that it has seen, and two values in use.
+_MOVED, _SEEN, _TOP, _LAST = range(4)
+
 Factor = tuple[tuple[int, ...], Floats]  # a scope in ascending order, and its energies
+
+
+@dataclass(frozen=True, eq=False)
+class Factors(Sequence[Factor]):
+    """The factors of a graph whose `unary` is 0. Some may have one variable."""
+
+    graph: FactorGraph
+
+    def __len__(self) -> int:
+        return len(self.graph.scope_starts) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        graph = self.graph
+        scope = graph.scopes[graph.scope_starts[index] : graph.scope_starts[index + 1]]
+        table = graph.tables[graph.table_starts[index] : graph.table_starts[index + 1]]
+        return tuple(scope.tolist()), -table.reshape(graph.counts[scope])
 
 
 class Reduced(NamedTuple):
     """A model without the labels that a factor rules out, and so without its observed variables."""
 
-    allowed: list[Ints]  # by variable; all empty if no labelling is allowed
-    factors: list[Factor]  # over the variables that have a choice left; no scope lies within another
-    constant: float
+    allowed: list[Ints]  # by variable
+    factors: Factors  # over the variables that have a choice left; no scope lies within another
+    constant: float  # +inf if no labelling is allowed; each variable then keeps its label 0
     magnitude: float  # of the energies that were added up, for the allowance for round-off
 
 
 def reduced(model: Model) -> Reduced:
-    given = model.sorted_factors()
-    allowed = _consistent_labels(model.label_counts, given)
-    if not all(map(len, allowed)):
-        return Reduced([labels[:0] for labels in allowed], [], np.inf, 0.0)
-    smaller, constant, magnitude = [], 0.0, 0.0
-    for scope, table in given:
-        whole = table.shape == tuple(len(allowed[v]) for v in scope)
-        kept = (table if whole else table[np.ix_(*(allowed[v] for v in scope))]).squeeze()
-        magnitude += np.abs(kept[np.isfinite(kept)]).max()
-        if kept.ndim:
-            smaller.append((tuple(v for v in scope if len(allowed[v]) > 1), kept))
-        else:
-            constant += float(kept)
-            magnitude += abs(constant)
-    return Reduced(allowed, _absorbed(smaller), constant, float(magnitude))
+    counts, scopes = model.label_counts.astype(np.int64), model.scopes.astype(np.int64)
+    sizes = np.multiply.reduceat(counts[scopes], model.scope_starts[:-1])
+    graphs.limit("the tensor train", "table entries", sizes.sum(), graphs.MAX_ENTRIES)
+    logs = model.tables[ranges(model.table_starts, sizes)] * np.repeat(-model.weights, sizes)
+    given = graphs.assemble(counts, np.zeros(counts.sum()), model.scope_starts.astype(np.int64), scopes, logs)
+    if (allowed := _consistent_labels(Factors(given))) is None:
+        none, ones = scopes[:0], np.ones_like(counts)
+        empty = graphs.assemble(ones, np.zeros(len(ones)), starts(none), none, logs[:0])
+        return Reduced([np.zeros(1, np.int64)] * len(counts), Factors(empty), np.inf, 0.0)
+    graph = graphs.restricted(given._replace(unary=np.where(allowed, 0.0, -np.inf)))
+    labels = ranges(0 * counts, counts)[allowed]
+    totals = np.cumsum(np.append(0.0, -graph.tables[graph.table_starts[:-1][np.diff(graph.table_starts) == 1]]))
+    magnitude = largest_finite(graph.tables, graph.table_starts).sum() + np.abs(totals).sum()
+    by_variable = [labels[first:end] for first, end in pairwise(graph.label_starts.tolist())]
+    return Reduced(by_variable, Factors(_absorbed(graph)), float(totals[-1]), float(magnitude))
 
 
-def balanced(factors: list[Factor], sweeps: int = SWEEPS) -> tuple[list[Factor], float]:
+def largest_finite(values: Floats, bounds: Ints) -> Floats:
+    """The greatest size of a finite value in each run, or 0."""
+    return np.maximum.reduceat(np.where(np.isinf(values), 0.0, np.abs(values)), bounds[:-1])
+
+
+def balanced(factors: Factors, sweeps: int = SWEEPS) -> tuple[Factors, float]:
     """Factors with the same sum, whose least energies agree at each variable; and the size of what moved."""
-    members = sorted(
-        (variable, index, axis) for index, (scope, _) in enumerate(factors) for axis, variable in enumerate(scope)
-    )
-    if not members:
+    if not factors:
         return factors, 0.0
-    starts = np.cumsum([0, *(table.size for _, table in factors)])
-    shapes = [factors[index][1].shape[axis:] for _, index, axis in members]
-    links = np.array([
-        (variable, starts[index], starts[index + 1], shape[0], math.prod(shape[1:]))
-        for (variable, index, _), shape in zip(members, shapes, strict=True)
-    ])  # fmt: skip
-    sweeps = min(sweeps, _MOST_WORK // int((links[:, 2] - links[:, 1]).sum()))
-    shifts = diffuse(np.concatenate([table.ravel() for _, table in factors]), links, sweeps)
+    graph = factors.graph
+    owners, variables, sizes = graph.owners[graph.edges], graph.scopes[graph.edges], np.diff(graph.table_starts)
+    slots = starts(graph.counts[variables])
+    links = np.column_stack([owners, graphs.strides(graph)[graph.edges], slots[:-1]])
+    shifts, sweeps = np.zeros(slots[-1]), min(sweeps, _MOST_WORK // int(sizes[owners].sum()))
+    progress = np.zeros((4, len(links)))
+    progress[_MOVED] = SETTLED
+    diffuse(graph.tables.copy(), graph.table_starts, graph.counts, graph.edge_starts, links, shifts, progress, sweeps)
 
     # Apply the total shifts to the given tables, so that the sweeps' round-off does not pile up in them.
-    tables = [table.copy() for _, table in factors]
-    for (_, index, axis), shift in zip(members, shifts, strict=True):
-        view = tables[index].swapaxes(axis, -1)
-        view += shift[: view.shape[-1]]
-    moved = float(np.abs(shifts).max(axis=1).sum())
-    return [(scope, table) for (scope, _), table in zip(factors, tables, strict=True)], moved
+    layout = Layout(graph.counts, Scopes(graph.scope_starts, graph.scopes), sizes)
+    tables = graph.tables + layout.added_up(owners, Scopes(np.arange(len(slots)), variables), slots, shifts)
+    return Factors(graph._replace(tables=tables)), float(largest_finite(shifts, slots).sum())
 
 
-@kernel
-def diffuse(energies: Floats, links: Ints, sweeps: int) -> Floats:
-    """What to add to each factor along each of its variables. For a variable's label, the shifts sum to 0.
+@lean_kernel
+def diffuse(
+    logs: Floats,
+    bounds: Ints,
+    counts: Ints,
+    link_starts: Ints,
+    links: Ints,
+    shifts: Floats,
+    progress: Floats,
+    sweeps: int,
+) -> None:
+    """Find what to add to each factor along each of its variables. For a variable's label, the shifts sum to 0.
 
-    A link is (variable, where its factor's table starts and ends, label count, stride), sorted by variable.
+    Each variable has a run of links: (a factor, the variable's stride in it, where the shifts start). It rests
+    until one of these factors has moved by SETTLED. A change that is the same for all labels does not count:
+    it prefers none, and takes far longer to die down.
     """
-    most_labels = 1
-    for link in range(len(links)):
-        most_labels = max(most_labels, links[link, 3])
-    shifts, least = np.zeros((len(links), most_labels)), np.zeros(len(links))
     for _ in range(sweeps):
-        first, moved = 0, 0.0
-        while first < len(links):
-            end = first + 1
-            while end < len(links) and links[end, 0] == links[first, 0]:
-                end += 1
-            for label in range(links[first, 3]):
-                mean = 0.0
+        resting = True
+        for variable in range(len(counts)):
+            first, end, labels, stirred = link_starts[variable], link_starts[variable + 1], counts[variable], False
+            for link in range(first, end):
+                stirred |= progress[_MOVED, links[link, 0]] - progress[_SEEN, link] >= SETTLED
+            if not stirred:
+                continue
+            resting = False
+            for label in range(labels):
+                mean = others = 0.0
                 for link in range(first, end):
-                    stride, least[link] = links[link, 4], np.inf
-                    for block in range(links[link, 1] + label * stride, links[link, 2], links[link, 3] * stride):
-                        for entry in range(block, block + stride):
-                            least[link] = min(least[link], energies[entry])
-                    mean += least[link] / (end - first)
-                if mean == np.inf:
-                    continue
-                others = 0.0
-                for link in range(first, end):
-                    stride, change = links[link, 4], mean - least[link]
-                    shifts[link, label] = shifts[link, label] + change if link < end - 1 else -others
-                    others, moved = others + shifts[link, label], max(moved, abs(change))
-                    for block in range(links[link, 1] + label * stride, links[link, 2], links[link, 3] * stride):
-                        for entry in range(block, block + stride):
-                            energies[entry] += change
-            first = end
-        if moved < SETTLED:
+                    factor, stride, top = links[link, 0], links[link, 1], -np.inf
+                    entry, run = bounds[factor] + label * stride, stride
+                    while entry < bounds[factor + 1]:
+                        top = logs[np.uint64(entry)] if logs[np.uint64(entry)] > top else top
+                        entry, run = (entry + 1, run - 1) if run > 1 else (entry + 1 + (labels - 1) * stride, stride)
+                    progress[_TOP, link] = top
+                    mean += top / (end - first)
+                for link in range(first, end if mean > -np.inf else first):
+                    factor, stride, slot = links[link, 0], links[link, 1], links[link, 2] + label
+                    change, entry, run = mean - progress[_TOP, link], bounds[factor] + label * stride, stride
+                    shifts[slot] = shifts[slot] + change if link < end - 1 else -others
+                    others += shifts[slot]
+                    progress[_MOVED, factor] += abs(change - progress[_LAST, link]) if label else 0.0
+                    progress[_SEEN, link], progress[_LAST, link] = progress[_MOVED, factor], change
+                    while entry < bounds[factor + 1]:
+                        logs[np.uint64(entry)] += change
+                        entry, run = (entry + 1, run - 1) if run > 1 else (entry + 1 + (labels - 1) * stride, stride)
+        if resting:
             break
-    return shifts
 
 
-def _consistent_labels(counts: Ints, factors: list[Factor]) -> list[Ints]:
-    """Drop each label for which some factor forbids all remaining combinations, until none is left to drop."""
-    allowed: list[Ints] = [np.arange(count) for count in counts]
-    strict = {index: np.isfinite(table) for index, (_, table) in enumerate(factors) if np.isinf(table).any()}
-    watching: list[list[int]] = [[] for _ in counts]
-    for index in strict:
-        for variable in factors[index][0]:
-            watching[variable].append(index)
-    pending = set(strict)
+def _consistent_labels(factors: Factors) -> np.ndarray | None:
+    """Which labels are left once none has a factor that forbids all remaining combinations with it; None if none."""
+    graph = factors.graph
+    allowed = np.ones(len(graph.unary), bool)
+    strict = np.logical_or.reduceat(np.isinf(graph.tables), graph.table_starts[:-1])
+    pending = set(np.flatnonzero(strict).tolist())
     while pending:
-        index = pending.pop()
-        scope = factors[index][0]
-        possible = strict[index][np.ix_(*(allowed[v] for v in scope))]
+        scope, table = factors[pending.pop()]
+        own = [allowed[graph.label_starts[v] : graph.label_starts[v + 1]] for v in scope]
+        labels = [np.flatnonzero(mask) for mask in own]
+        possible = np.isfinite(table[np.ix_(*labels)])
         if not possible.any():
-            return [labels[:0] for labels in allowed]
+            return None
         for axis, variable in enumerate(scope):
-            supported = np.moveaxis(possible, axis, 0).reshape(possible.shape[axis], -1).any(axis=1)
+            supported = possible.any(axis=tuple(other for other in range(len(scope)) if other != axis))
             if not supported.all():
-                allowed[variable] = allowed[variable][supported]
-                pending.update(watching[variable])
+                own[axis][labels[axis]] = supported
+                watching = graph.owners[graph.edges[graph.edge_starts[variable] : graph.edge_starts[variable + 1]]]
+                pending.update(watching[strict[watching]].tolist())
     return allowed
 
 
-def _absorbed(factors: list[Factor]) -> list[Factor]:
-    """Add each factor into one whose scope contains its own."""
-    kept: list[Factor] = []
-    holding: dict[int, list[int]] = {}
-    for scope, table in sorted(factors, key=lambda factor: -len(factor[0])):
-        candidates = min((holding.get(variable, []) for variable in scope), key=len)
-        host = next((index for index in candidates if set(scope) <= set(kept[index][0])), None)
-        if host is None:
-            for variable in scope:
-                holding.setdefault(variable, []).append(len(kept))
-            kept.append((scope, table))
+def _absorbed(graph: FactorGraph) -> FactorGraph:
+    """Add each factor that is no constant into one whose scope contains its own, and sort the scopes."""
+    orders, sizes = np.diff(graph.scope_starts), np.diff(graph.table_starts)
+    chosen = np.argsort(np.where(sizes > 1, -orders, 0), kind="stable")[: np.count_nonzero(sizes > 1)]
+    given = Scopes(starts(orders[chosen]), graph.scopes[ranges(graph.scope_starts[chosen], orders[chosen])])
+    hosts = _hosts(given, len(graph.counts))
+    kept = chosen[np.unique(hosts, return_index=True)[1]]
+    members = graph.scopes[ranges(graph.scope_starts[kept], orders[kept])]
+    axes = Scopes(starts(orders[kept]), members[np.lexsort([members, np.repeat(np.arange(len(kept)), orders[kept])])])
+    tables = Layout(graph.counts, axes, sizes[kept]).added_up(hosts, given, graph.table_starts[chosen], graph.tables)
+    return graphs.assemble(graph.counts, graph.unary, *axes, tables)
+
+
+def _hosts(scopes: Scopes, variable_count: int) -> Ints:
+    """Number the scopes that lie within no earlier one. Each other gets the number of the first that holds it."""
+    holding: list[set[int]] = [set() for _ in range(variable_count)]
+    by_member = [holding[variable] for variable in scopes.variables.tolist()]
+    hosts, kept = [], 0
+    for first, end in pairwise(scopes.starts.tolist()):
+        if common := set.intersection(*(own := by_member[first:end])):
+            hosts.append(min(common))
         else:
-            kept[host] = kept[host][0], kept[host][1] + spread_over(kept[host][0], scope, table)
-    return kept
-
-
-def spread_over(variables: tuple[int, ...], scope: tuple[int, ...], table: NDArray[T]) -> NDArray[T]:
-    """`table` with one axis for each of `variables`, of length 1 for those outside its scope."""
-    turned = table.transpose([scope.index(variable) for variable in variables if variable in scope])
-    return turned[tuple(slice(None) if variable in scope else None for variable in variables)]
+            for held in own:
+                held.add(kept)
+            hosts.append(kept)
+            kept += 1
+    return np.array(hosts, np.int64)

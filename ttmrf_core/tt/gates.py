@@ -61,6 +61,25 @@ class Gates:
         growth = (self.steps[:, PUT] != NEITHER).astype(int) - (self.steps[:, TAKE] != NEITHER)
         return int((np.cumsum(growth) + (self.steps[:, SIZE_OUT] > 1)).max())
 
+    @cached_property
+    def outside(self) -> Floats:
+        """(2, gates) log₂ of the labellings of the indices to the left and to the right of those a gate acts on."""
+        sides = np.array([[LEFT], [RIGHT]])
+        taken = (self.steps[:, TAKE] == sides) * np.log2(self.steps[:, TAKEN_SIZE])
+        put = (self.steps[:, PUT] == sides) * np.log2(self.steps[:, PUT_SIZE])
+        return np.asarray(np.cumsum(put - taken, axis=1) - put)
+
+    @property
+    def inside(self) -> Ints:
+        """The longer side of each gate."""
+        steps = self.steps.T
+        return np.asarray(np.maximum(steps[TAKEN_SIZE] * steps[SIZE_IN], steps[PUT_SIZE] * steps[SIZE_OUT]))
+
+    def highest_ranks(self, cap: int) -> Floats:
+        """(2, gates) the most that the bonds to the left and to the right of each gate can be, up to `cap`."""
+        bits = np.minimum(self.outside, self.outside[::-1] + np.log2(self.inside))
+        return np.asarray(np.exp2(np.minimum(bits, np.log2(cap))).round())
+
     def stacks_after(self, count: int) -> tuple[list[int], list[int]]:
         """The sizes of the indices on the left and the right stack, bottom first, after `count` gates."""
         stacks: tuple[list[int], ...] = [], [], []

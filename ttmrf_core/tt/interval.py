@@ -21,7 +21,8 @@ from .sweep import MAX_WORK, Sweep, TooWideError, add_product, sweep
 
 _MAX_RESTARTS = 32
 _MAX_STEPS_WITH_RESTARTS = 64 * 64 + 1  # Beyond this they would lie too far apart to help.
-_LONG, _NARROW = 500, 2**14  # steps, and entries of the largest vector
+_FEW_STEPS, _LONG = 256, 500
+_NARROW = 2**14  # entries of the largest vector
 _FINER, _FINE, _MORE_RANK = 1e-4, 1e-10, 4  # a second sweep's share of the tolerance, its floor, and its ranks
 _GOOD_ENOUGH = math.log(3)
 _NEGLIGIBLE = -40.0  # Smaller terms are rounded up to this, since exp is slow where it underflows.
@@ -63,19 +64,18 @@ def bounded_drift(
     """
     drift = np.logaddexp.accumulate(backward.log_residuals)
     best_possible, steps = error_bound(forward, backward.log_norms[::-1]), len(backward.ranks)
-    if steps > _LONG and gates.width <= math.log2(_NARROW):
+
+    def good_enough() -> bool:
+        return error_bound(forward, later_norms(backward, drift)) < best_possible + _GOOD_ENOUGH
+
+    if steps > _LONG or (steps > _FEW_STEPS and not good_enough()):
         drift = np.minimum(drift, entrywise_drift(gates, backward))
     closest = max(gates.width, math.ceil(steps / _MAX_RESTARTS), 1)
     restarts: dict[int, Sweep] = {}
     for spacing in (8 * closest, 4 * closest, 2 * closest, closest):
         firsts = range(spacing, steps - 1, spacing)
         affordable = steps <= _MAX_STEPS_WITH_RESTARTS and len(firsts) * min(forward.work, backward.work) <= MAX_WORK
-        hopeless = best_possible >= forward.log_norms[-1]
-        if (
-            hopeless
-            or not affordable
-            or error_bound(forward, later_norms(backward, drift)) < best_possible + _GOOD_ENOUGH
-        ):
+        if best_possible >= forward.log_norms[-1] or not affordable or good_enough():
             break
         try:
             for first in firsts:
@@ -94,23 +94,17 @@ def entrywise_drift(gates: Gates, run: Sweep) -> Floats:
 
     Restarts would have to be too many there. If some vector is not short, the bound is +inf.
     """
-    stacks: list[list[int]] = [[1], [1], [1]]  # the products of the sizes on each stack, from its bottom
-    outside = []
-    for take, taken, size_in, put, put_size, size_out, *_ in gates.steps.tolist():
-        if take in (LEFT, RIGHT):
-            stacks[take].pop()
-        outside.append((stacks[LEFT][-1], stacks[RIGHT][-1]))
-        if math.prod(outside[-1]) * max(taken * size_in, put_size * size_out) > _NARROW:
-            return np.full(len(run.log_norms), np.inf)
-        stacks[put].append(stacks[put][-1] * put_size)
-    return _entrywise(gates.steps, gates.rows, gates.columns, gates.values, np.array(outside), run.log_residuals)
+    if (gates.outside.sum(axis=0) + np.log2(gates.inside)).max() > math.log2(_NARROW) + 1e-6:
+        return np.full(len(run.log_norms), np.inf)
+    outside = np.exp2(gates.outside).round().astype(np.int64)
+    return _entrywise(gates.steps, gates.rows, gates.columns, gates.values, outside, run.log_residuals)
 
 
 @kernel
 def _entrywise(steps: Ints, rows: Ints, columns: Ints, values: Floats, outside: Ints, residuals: Floats) -> Floats:
     drift, errors = np.full(len(residuals), -np.inf), np.zeros(1)  # `errors` has unit norm, but at first.
     for i in range(len(steps)):
-        step, before, after = steps[i], outside[i, 0], outside[i, 1]
+        step, before, after = steps[i], outside[LEFT, i], outside[RIGHT, i]
         scale = max(drift[i], residuals[i + 1])
         new = np.full(
             before * step[PUT_SIZE] * step[SIZE_OUT] * after, max(math.exp(residuals[i + 1] - scale), UNDERFLOW)

@@ -9,22 +9,24 @@ import itertools
 import math
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.inference.graph import normalised, starts
 from ttmrf_core.mrf import Model
 from ttmrf_core.streams import outcome
 
-from .gates import END, FIRST, LEFT, NEITHER, PUT, RIGHT, TAKE, Gates
+from .gates import Gates
 from .interval import bounded_drift, bounded_later_norms, error_bound, later_norms
+from .overlaps import overlaps
 from .partition import MAX_RANK, checked_rounding, model_gates, sweep_result
 from .sweep import Sweep, sweep
 
 MAX_LABELLINGS = 1024
 USELESS = 0.5  # as a bound on the error of a probability
+_FINE = 1e-8
 
 
 class Marginals(list[Floats]):
@@ -66,17 +68,17 @@ def joint_marginal(
     error = _probability_error(gates, forward, norms, log_error)
     _require_bound(error)
     weights = np.array([part.last * math.exp(part.log_norms[-1] - forward.log_norms[-1]) for part in parts])
-    return JointMarginal(_normalised(weights).reshape(shape), error)
+    return JointMarginal(_normalised(weights, np.array([0, len(weights)]))[0].reshape(shape), error)
 
 
 def marginal_steps(
     gates: Gates, label_counts: Ints, tolerance: float, interval: bool = True, max_rank: int = MAX_RANK
 ) -> Generator[float, None, Marginals]:
     rounding, mirrored = checked_rounding(tolerance, max_rank), _with_mass(gates).transposed()
-    forward = yield from sweep(gates, *rounding, keep=True)
-    backward = yield from sweep(mirrored, *rounding, keep=True)
-    weights = yield from _overlaps(gates, forward, backward, label_counts)
-    result = Marginals(map(_normalised, weights))
+    forward = yield from _kept_sweep(gates, *rounding)
+    backward = yield from _kept_sweep(mirrored, *rounding)
+    bounds = starts(label_counts)
+    result = Marginals(_normalised((yield from overlaps(gates, forward, backward, bounds)), bounds))
     if interval:
         back_drift = yield from bounded_drift(mirrored, backward, forward, *rounding)
         drift = yield from bounded_drift(gates, forward, backward, *rounding)
@@ -87,57 +89,11 @@ def marginal_steps(
     return result
 
 
-class _Cores(NamedTuple):
-    centres: list[Floats]  # before each step, and after the last
-    put: list[Floats]
-    joined: list[Floats]  # the centre with the core that each step takes
-    taken: list[Floats]
-
-
-def _cores(gates: Gates, run: Sweep) -> _Cores:
-    assert run.train is not None
-    numbers, none = run.train.numbers, np.empty(0)
-    cores = _Cores([np.ones((1, 1, 1))], [], [], [])
-    stacks: tuple[list[Floats], ...] = [], [], []
-
-    def core(side: int, size: int, start: int, left: int, right: int) -> Floats:
-        return numbers[side, start : start + left * size * right].reshape(left, size, right)
-
-    for (take, _, _, put, put_size, size, *_), made in zip(gates.steps.tolist(), run.train.made.tolist(), strict=True):
-        joined, taken = cores.centres[-1], none if take == NEITHER else stacks[take].pop()
-        if take != NEITHER:
-            left, right = (taken, joined) if take == LEFT else (joined, taken)
-            joined = (left.reshape(-1, len(right)) @ right.reshape(len(right), -1)).reshape(
-                len(left), -1, right.shape[2]
-            )
-        stacks[put].append(none if put == NEITHER else core(put, put_size, *made[1]))
-        for record, value in zip(cores, (core(NEITHER, size, *made[0]), stacks[put][-1], joined, taken), strict=True):
-            record.append(value)
-    return cores
-
-
-def _overlaps(
-    gates: Gates, forward: Sweep, backward: Sweep, label_counts: Ints
-) -> Generator[float, None, list[Floats]]:
-    """l · A[x] · f for each variable. The two trains' stacks are contracted once, core by core."""
-    ours, theirs = _cores(gates, forward), _cores(gates.transposed(), backward)
-    overlaps = {LEFT: [np.ones((1, 1))], RIGHT: [np.ones((1, 1))]}  # by [our bond, their bond]
-    weights: list[Floats] = [np.empty(0)] * len(label_counts)
-    for i, (step, variable) in enumerate(zip(gates.steps.tolist(), gates.variables.tolist(), strict=True)):
-        if step[TAKE] != NEITHER:
-            overlaps[step[TAKE]].pop()
-        if variable >= 0:
-            f = overlaps[LEFT][-1].T @ ours.joined[i].swapaxes(0, 1) @ overlaps[RIGHT][-1]
-            entries, later = slice(step[FIRST], step[END]), theirs.joined[-1 - i].swapaxes(0, 1)
-            terms = gates.values[entries] * (f[gates.columns[entries]] * later[gates.rows[entries]]).sum(axis=(1, 2))
-            weights[variable] = np.bincount(gates.labels[entries], terms, label_counts[variable])
-        if step[PUT] != NEITHER:
-            mine, other = (core if step[PUT] == LEFT else core.T for core in (ours.put[i], theirs.taken[-1 - i]))
-            reached = (overlaps[step[PUT]][-1] @ other.reshape(len(other), -1)).reshape(-1, other.shape[2])
-            overlaps[step[PUT]].append(mine.reshape(-1, mine.shape[2]).T @ reached)
-        if i % 50 == 49:
-            yield i / len(gates.steps)
-    return weights
+def _kept_sweep(gates: Gates, tolerance: float, max_rank: int) -> Generator[float, None, Sweep]:
+    """The QR meets a tolerance sooner. The SVD errs less where that is coarse, or where the rank may be capped."""
+    if tolerance <= _FINE and gates.highest_ranks(max_rank + 1).max() <= max_rank:
+        return (yield from sweep(gates, tolerance, max_rank, keep=True, by_qr=True))
+    return (yield from sweep(gates, tolerance, max_rank, keep=True))
 
 
 def _with_mass(gates: Gates) -> Gates:
@@ -146,9 +102,10 @@ def _with_mass(gates: Gates) -> Gates:
     return gates
 
 
-def _normalised(weights: Floats) -> Floats:
+def _normalised(weights: Floats, bounds: Ints) -> list[Floats]:
+    """Each run of `weights` as a distribution; uniform if none of it is positive."""
     positive = np.maximum(weights, 0.0)
-    return positive / positive.sum() if positive.sum() > 0 else np.full(len(weights), 1 / len(weights))
+    return normalised(positive + np.repeat(np.add.reduceat(positive, bounds[:-1]) == 0, np.diff(bounds)), bounds)
 
 
 def _probability_error(gates: Gates, forward: Sweep, norms: Floats, log_error: float) -> float:

@@ -13,7 +13,7 @@ _NOISE = 16 * ROUND_OFF  # Below this share of the norm, a remainder has no dire
 
 
 @lean_helper
-def truncation(singular_values: Floats, tolerance: float, max_rank: int) -> tuple[int, float, float]:
+def truncation(singular_values: Floats | list[float], tolerance: float, max_rank: int) -> tuple[int, float, float]:
     """The least rank that drops a share of at most `tolerance`; the norm that it keeps, and that it drops."""
     total = 0.0
     for value in singular_values:

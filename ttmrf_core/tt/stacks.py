@@ -8,11 +8,12 @@ import numpy as np
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.lean import lean_helper
 
-from .gates import LEFT, NEITHER, PUT, PUT_SIZE, RIGHT, SIZE_IN, SIZE_OUT, TAKE, TAKEN_SIZE, Gates
+from .gates import LEFT, NEITHER, PUT, PUT_SIZE, RIGHT, SIZE_IN, SIZE_OUT, Gates
 from .splitting import normalise
 
 UNDERFLOW = 1e-150  # A norm is a root of squares, which vanish below this.
 CENTRE = NEITHER
+OLD_CENTRE, TAKEN_CORE, PUT_CORE = range(3)
 _Side = np.int64  # and never a literal, for which numba would compile a helper once more
 
 
@@ -23,7 +24,7 @@ class Train(NamedTuple):
     cores: Ints  # (3, room, 3) where each core starts in `numbers`, and its two bonds
     heights: Ints  # (3,) cores on each stack
     used: Ints  # (3,) numbers in use
-    made: Ints  # (steps, 2, 3) the same for the centre after each step, and for the core that it put
+    touched: Ints  # (steps, 3, 3) as `cores`, for the centre before each step and the cores that it took and put
 
 
 def all_ones(gates: Gates, after: int) -> tuple[Train, float]:
@@ -34,7 +35,7 @@ def all_ones(gates: Gates, after: int) -> tuple[Train, float]:
         cores=np.ones((3, gates.width + 2, 3), np.int64),
         heights=np.array([len(stack) for stack in stacks]),
         used=np.array([sum(stack) for stack in stacks], np.int64),
-        made=np.zeros((len(gates.steps) - after, 2, 3), np.int64),
+        touched=np.zeros((len(gates.steps) - after, 3, 3), np.int64),
     )
     for side, sizes in enumerate(stacks):
         train.numbers[side, : sum(sizes)] = np.repeat(np.array(sizes, float) ** -0.5, sizes)
@@ -50,31 +51,41 @@ def outer_bonds(train: Train, take: int) -> tuple[int, int]:
 
 
 @lean_helper
-def take_product(product: Floats, train: Train, step: Ints, keep: bool) -> None:
-    """Remove the centre and the core that the step takes, and add their product to `product`, flat."""
-    side, numbers = step[TAKE], train.numbers
-    centre, centre_size = _pop(train, np.int64(CENTRE), step[SIZE_IN], keep)
-    if side == NEITHER:
-        for k in range(centre_size):
-            product[k] = numbers[CENTRE, centre + k]
-        return
-    bond = train.cores[CENTRE, 0, 1 + side]
-    core, core_size = _pop(train, side, step[TAKEN_SIZE], keep)
-    if side == LEFT:
-        _add_matrix_product(product, numbers[side, core:], numbers[CENTRE, centre:], core_size, bond, centre_size)
-    else:
-        _add_matrix_product(product, numbers[CENTRE, centre:], numbers[side, core:], centre_size, bond, core_size)
+def take_cores(train: Train, i: int, take: int, keep: bool) -> None:
+    """Remove the centre and the core that step i takes. Unless they are to be kept, their room is free again."""
+    for which in range(1 if take == NEITHER else 2):
+        side = CENTRE if which == OLD_CENTRE else take
+        train.heights[side] -= 1
+        for k in range(3):
+            train.touched[i, which, k] = train.cores[side, train.heights[side], k]
+        if not keep:
+            train.used[side] = train.touched[i, which, 0]
 
 
 @lean_helper
-def _add_matrix_product(total: Floats, left: Floats, right: Floats, left_size: int, bond: int, right_size: int) -> None:
+def join(product: Floats, numbers: Floats, touched: Ints, side: int, taken_size: int, centre_size: int) -> None:
+    """Multiply the centre and the core that one step took into `product`, flat."""
+    centre, left, right = numbers[CENTRE, touched[OLD_CENTRE, 0] :], touched[OLD_CENTRE, 1], touched[OLD_CENTRE, 2]
+    core = numbers[side, touched[TAKEN_CORE, 0] :]
+    if side == LEFT:
+        matrix_product(product, core, centre, touched[TAKEN_CORE, 1] * taken_size, left, centre_size * right)
+    elif side == RIGHT:
+        matrix_product(product, centre, core, left * centre_size, right, taken_size * touched[TAKEN_CORE, 2])
+    else:
+        for k in range(left * centre_size * right):
+            product[k] = centre[k]
+
+
+@lean_helper
+def matrix_product(product: Floats, left: Floats, right: Floats, height: int, bond: int, width: int) -> None:
     """At these sizes it is as quick as np.dot, which takes numba a second to compile."""
-    width = right_size // bond
-    for i in range(left_size // bond):
+    for k in range(height * width):
+        product[k] = 0.0
+    for i in range(height):
         for k in range(bond):
             entry, target, source = left[i * bond + k], np.uint64(i * width), np.uint64(k * width)
             for j in range(np.uint64(width)):
-                total[target + j] += entry * right[source + j]
+                product[target + j] += entry * right[source + j]
 
 
 @lean_helper
@@ -107,20 +118,13 @@ def put_factors(
 
 
 @lean_helper
-def _pop(train: Train, side: _Side, size: int, keep: bool) -> tuple[int, int]:
-    """Where the top core starts, and how many numbers it has."""
-    train.heights[side] -= 1
-    core = train.cores[side, train.heights[side]]
-    if not keep:
-        train.used[side] = core[0]
-    return core[0], core[1] * size * core[2]
-
-
-@lean_helper
 def _push(train: Train, i: int, side: _Side, left: int, size: int, right: int) -> int:
     start = int(train.used[side])
-    for record in (train.cores[side, train.heights[side]], train.made[i, 0 if side == CENTRE else 1]):
-        record[0], record[1], record[2] = start, left, right
+    core = train.cores[side, train.heights[side]]
+    core[0], core[1], core[2] = start, left, right
+    if side != CENTRE:
+        for k in range(3):
+            train.touched[i, PUT_CORE, k] = core[k]
     train.heights[side] += 1
     train.used[side] += left * size * right
     return start

@@ -1,7 +1,8 @@
 """Algorithm 1 of Novikov et al.: multiply a vector by one matrix after another, rounding as it goes."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +27,13 @@ from .gates import (
     Gates,
 )
 from .splitting import pivoted_qr, transpose, truncation, unpack_svd
-from .stacks import CENTRE, UNDERFLOW, Train, all_ones, keep_whole, outer_bonds, put_factors, take_product
+from .stacks import CENTRE, UNDERFLOW, Train, all_ones, join, keep_whole, outer_bonds, put_factors, take_cores
 
 MAX_WORK = 5e9  # Σ rows · columns · min(rows, columns) over a sweep's SVDs: a few seconds
 _QR_SAVES = 2 / 3  # of that work
+_TELLING = 1 / 25  # of that work: once so much is done, the rest can be forecast
+_DOUBT = 1.3  # by which factor a forecast may be too high
+_SUNK = 0.7  # Work already done counts for less, so that a sweep near the limit is refused early or not at all.
 _WORK_AT_ONCE = 2e7
 _WORK_OF_A_STEP = 1e4  # what even the smallest SVD costs, in the same unit
 _MAX_BLOCK = 2**24  # numbers in one step's matrix
@@ -61,18 +65,22 @@ def sweep(
     """
     steps = gates.steps[restart:]
     train, log_start = all_ones(gates, restart)
-    norms, residuals = np.empty((2, len(steps)))
+    norms, residuals, works = np.empty((3, len(steps)))
     ranks, done, work, saved = np.ones(len(steps), np.int64), 0, 0.0, 0.0
-    while done < len(steps):
-        done, spent, block, following = multiply_and_round(
+    forecaster = cache(partial(_forecaster, gates, max_rank, restart))
+    while True:
+        done, spent, block = multiply_and_round(
             steps, gates.rows, gates.columns, gates.values, train, done,
-            tolerance, max_rank, by_qr, keep, norms, residuals, ranks,
+            tolerance, max_rank, by_qr, keep, norms, residuals, ranks, works,
         )  # fmt: skip
         work, saved = work + spent, saved + by_qr * spent * _QR_SAVES
-        forecast = work * len(steps) / max(done, 1) if work > MAX_WORK / 5 else 0.0
-        hopeless, by_qr = forecast > (3 if by_qr else 2) * MAX_WORK, by_qr or forecast > MAX_WORK
+        if done == len(steps):
+            break
+        ahead = forecaster()(works[:done]) if work > _TELLING * MAX_WORK else 0.0
+        by_qr |= work + ahead > MAX_WORK
+        hopeless = _SUNK * (work - saved) + max(ahead * (1 - _QR_SAVES) / _DOUBT, works[done]) > MAX_WORK
         too_large = block > _MAX_BLOCK or train.used.max() > 2 * _MAX_BLOCK
-        if done < len(steps) and (hopeless or too_large or work - saved + following > MAX_WORK):
+        if hopeless or too_large:
             raise TooWideError(
                 f"this model is too wide to finish: its front has width {gates.width}, and the rank reached "
                 f"{ranks.max()} by step {done:,} of {len(steps):,}; raise the tolerance or lower max_rank"
@@ -81,7 +89,7 @@ def sweep(
             numbers = np.empty((3, 2 * (train.used.max() + block)))
             numbers[:, : train.used.max()] = train.numbers[:, : train.used.max()]
             train = train._replace(numbers=numbers)
-        elif done < len(steps):
+        else:
             yield done / len(steps)
     log_norms = np.cumsum(np.concatenate([[log_start], np.log(norms)]))
     log_norms[-1] = math.fsum([log_start, *np.log(norms).tolist()])
@@ -90,15 +98,31 @@ def sweep(
     return Sweep(log_norms, log_residuals, ranks, last, work, train if keep else None)
 
 
+def _forecaster(gates: Gates, max_rank: int, restart: int) -> Callable[[Floats], float]:
+    """From the work of the steps so far, that of the rest.
+
+    Each is taken to cost the same share of what it would at full rank as did the last passes over the front.
+    """
+    bonds = gates.highest_ranks(max_rank)
+    most = (_WORK_OF_A_STEP + bonds.prod(axis=0) * bonds.min(axis=0) * gates.inside**1.5)[restart:]
+
+    def work_ahead(works: Floats) -> float:
+        done, recent = len(works), min(4 * gates.width, len(works))
+        return float(works[-recent:].sum() / most[done - recent : done].sum() * most[done:].sum())
+
+    return work_ahead
+
+
 @kernel
 def multiply_and_round(
     steps: Ints, rows: Ints, columns: Ints, values: Floats, train: Train, first: int,
-    tolerance: float, max_rank: int, by_qr: bool, keep: bool, norms: Floats, residuals: Floats, ranks: Ints,
-) -> tuple[int, float, int, float]:  # fmt: skip
+    tolerance: float, max_rank: int, by_qr: bool, keep: bool,
+    norms: Floats, residuals: Floats, ranks: Ints, works: Floats,
+) -> tuple[int, float, int]:  # fmt: skip
     """Keep f as a train of unit norm whose stacks are orthogonal. One SVD of the centre then rounds it all.
 
     Norms and residuals are relative to the previous f. Pauses before a step that would overrun the
-    room or the time slice, and returns its index, the work done, and that step's size and work.
+    room or the time slice, and returns its index, the work done, and that step's size.
     """
     spent = 0.0
     for i in range(first, len(steps)):
@@ -108,13 +132,14 @@ def multiply_and_round(
         width = after * (step[PUT_SIZE] if step[PUT] == RIGHT else step[SIZE_OUT])
         size = before * after * max(step[PUT_SIZE] * step[SIZE_OUT], step[TAKEN_SIZE] * step[SIZE_IN])
         work = _WORK_OF_A_STEP + before * after * (step[END] - step[FIRST]) + size * float(min(height, width))
-        full = max(train.used[0], train.used[1], train.used[2]) + size > train.numbers.shape[1]
+        works[i], full = work, max(train.used[0], train.used[1], train.used[2]) + size > train.numbers.shape[1]
         if full or (spent > 0 and spent + work > _WORK_AT_ONCE):
-            return i, spent, size, work
+            return i, spent, size
         spent += work
 
         old, new = np.zeros(size), np.zeros(height * width)
-        take_product(old, train, step, keep)
+        take_cores(train, i, step[TAKE], keep)
+        join(old, train.numbers, train.touched[i], step[TAKE], step[TAKEN_SIZE], step[SIZE_IN])
         add_product(new, old, 1.0, step, rows, columns, values, before, after)
         if step[PUT] == NEITHER:
             norms[i], dropped = keep_whole(train, i, step, new, before, after), 0.0
@@ -136,7 +161,7 @@ def multiply_and_round(
         terms = (step[END] - step[FIRST]) / (step[PUT_SIZE] * step[SIZE_OUT])
         noise = 4 * (2 * ranks[i] + 4 + terms) * ROUND_OFF  # of the SVD, and of the product's sums
         residuals[i] = dropped + noise * norms[i] + 4 * UNDERFLOW
-    return len(steps), spent, 0, 0.0
+    return len(steps), spent, 0
 
 
 @lean_helper

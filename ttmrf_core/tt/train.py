@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,9 @@ from numpy.typing import ArrayLike
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.jit import kernel
 
+from .small import qr, svd
 from .splitting import truncation
 
 MAX_NUMBERS = 2**26
@@ -36,9 +39,11 @@ class TensorTrain:
     __array_ufunc__ = None  # so that a numpy number on the left defers to these operators
 
     def __post_init__(self) -> None:
-        if not self.cores or any(core.ndim != 3 for core in self.cores):
+        shapes = [core.shape for core in self.cores]
+        if set(map(len, shapes)) != {3}:
             raise ValueError("a train needs one or more cores, each with three axes")
-        if [1, *(core.shape[2] for core in self.cores)] != [*map(len, self.cores), 1]:
+        lefts, _, rights = zip(*shapes, strict=True)
+        if (1, *rights) != (*lefts, 1):
             raise ValueError("neighbouring cores must agree on their bond, and the outer bonds must be 1")
 
     @classmethod
@@ -74,8 +79,12 @@ class TensorTrain:
     def entry(self, labels: Sequence[int]) -> float:
         if len(labels) != len(self.cores):
             raise ValueError(f"labels must hold {len(self.cores)} values, not {len(labels)}")
-        chosen = [checks.integer("a label", label, 0, size - 1) for label, size in zip(labels, self.shape, strict=True)]
-        return _number(*self._product([core[:, label] for core, label in zip(self.cores, chosen, strict=True)]))
+        chosen, (numbers, shapes) = np.asarray(labels), self._packed()
+        if chosen.dtype != np.int64 or chosen.ndim > 1 or (chosen.view(np.uint64) >= shapes[1]).any():
+            pairs = zip(labels, self.shape, strict=True)
+            chosen = np.array([checks.integer("a label", label, 0, size - 1) for label, size in pairs], np.int64)
+        sign, log_size = _entry(numbers, shapes, np.ascontiguousarray(chosen))
+        return _number(sign, log_size + self.log_scale)
 
     def full(self) -> Floats:
         require_room(math.prod(self.shape), "the dense table")
@@ -83,8 +92,14 @@ class TensorTrain:
 
     def log_sum(self) -> tuple[float, float]:
         """The sign of the sum of all entries, and the logarithm of its size."""
-        ones = {size: np.ones(size) for size in set(self.shape)}
-        return self._product([ones[core.shape[1]] @ core for core in self.cores])
+        vector, log_size, ones = np.ones(1), self.log_scale, {size: np.ones(size) for size in set(self.shape)}
+        for core, size in zip(self.cores, self.shape, strict=True):
+            vector = ones[size].dot(vector.dot(core.reshape(len(core), -1)).reshape(size, -1))
+            if not (norm := math.hypot(*vector.tolist())):
+                return 0.0, -math.inf
+            if not 1e-3 < norm < 1e3:
+                vector, log_size = vector / norm, log_size + math.log(norm)
+        return math.copysign(1.0, vector[0]), log_size + math.log(abs(vector[0]))
 
     def sum(self) -> float:
         return _number(*self.log_sum())
@@ -100,7 +115,7 @@ class TensorTrain:
         """The same tensor with its norm in the scale, and orthonormal rows in every core."""
         cores, carry, log_scale = [], np.ones((1, 1)), self.log_scale
         for core in reversed(self.cores):
-            q, r = np.linalg.qr((core @ carry).reshape(len(core), -1).T)
+            q, r = qr(core.reshape(-1, len(carry)).dot(carry).reshape(len(core), -1).T)
             cores.append(q.T.reshape(len(r), core.shape[1], -1))
             size = float(np.abs(r).max())
             carry, log_scale = r.T / (size or 1.0), log_scale + (math.log(size) if size else -math.inf)
@@ -112,10 +127,10 @@ class TensorTrain:
         whole = self.orthogonalised()
         centre, cores, spectra, dropped = whole.cores[0], [], [], 0.0
         for core in whole.cores[1:]:
-            u, values, vt = np.linalg.svd(centre.reshape(-1, centre.shape[2]), full_matrices=False)
-            rank, _, lost = truncation(values, share, max_rank)
+            u, values, vt = svd(centre.reshape(-1, centre.shape[2]))
+            rank, _, lost = truncation(values.tolist(), share, max_rank)
             cores.append(u[:, :rank].reshape(len(centre), -1, rank))
-            centre = (values[:rank, None] * vt[:rank] @ core.reshape(len(core), -1)).reshape(rank, *core.shape[1:])
+            centre = (values[:rank, None] * vt[:rank]).dot(core.reshape(len(core), -1)).reshape(rank, *core.shape[1:])
             spectra.append(values)
             dropped += lost**2
         return Rounding(TensorTrain((*cores, centre), whole.log_scale), math.sqrt(dropped), spectra)
@@ -147,15 +162,15 @@ class TensorTrain:
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def _product(self, matrices: list[Floats]) -> tuple[float, float]:
-        vector, log_size = np.ones(1), self.log_scale
-        for matrix in matrices:
-            vector = vector.dot(matrix)
-            if not (size := math.hypot(*vector.tolist())):
-                return 0.0, -math.inf
-            if not 1e-3 < size < 1e3:
-                vector, log_size = vector / size, log_size + math.log(size)
-        return math.copysign(1.0, vector[0]), log_size + math.log(abs(vector[0]))
+    def _packed(self) -> tuple[Floats, Ints]:
+        """All cores in one array, and their shapes by axis. They move there, so that there is no copy to go stale."""
+        state = vars(self)
+        if "_numbers" not in state or self.cores[0].base is not state["_numbers"]:
+            numbers, shapes = np.concatenate(self.cores, axis=None, dtype=float), [core.shape for core in self.cores]
+            bounds = pairwise(accumulate((core.size for core in self.cores), initial=0))
+            cores = tuple(numbers[first:end].reshape(shape) for (first, end), shape in zip(bounds, shapes, strict=True))
+            state.update(cores=cores, _numbers=numbers, _shapes=np.array(shapes).T.copy())
+        return state["_numbers"], state["_shapes"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,17 +215,41 @@ class TTMatrix:
 def add(trains: Sequence[TensorTrain]) -> TensorTrain:
     """The sum, whose ranks are the sums of the ranks: each core holds the terms' cores along its diagonal."""
     _require_same_shape(trains)
-    edges = np.cumsum([[0] * (len(trains[0].cores) + 1), *([1, *train.ranks, 1] for train in trains)], axis=0)
-    require_room(float((edges[-1, :-1] * np.array(trains[0].shape, float) * edges[-1, 1:]).sum()), "this sum")
-    cores = [np.zeros((edges[-1, i], size, edges[-1, i + 1])) for i, size in enumerate(trains[0].shape)]
-    for train, low, high in zip(trains, edges[:-1].tolist(), edges[1:].tolist(), strict=True):
-        for i, core in enumerate(train.cores):
-            cores[i][low[i] : high[i], :, low[i + 1] : high[i + 1]] = core
-    log_scales = np.array([train.log_scale for train in trains])
-    log_scale = max(log_scales.max(), -1e300)
-    cores[0] = np.tensordot(np.exp(log_scales - log_scale)[None], cores[0], 1)
+    shape, terms = trains[0].shape, list(zip(*(train.cores for train in trains), strict=True))
+    bonds = [*(sum(map(len, parts)) for parts in terms), len(trains)]
+    shapes = list(zip(bonds, shape, bonds[1:], strict=False))
+    require_room(sum(map(math.prod, shapes)), "this sum")
+    cores = list(map(np.zeros, shapes))
+    for core, parts in zip(cores, terms, strict=True):
+        top = left = 0
+        for part in parts:
+            height, _, width = part.shape
+            core[top : top + height, :, left : left + width] = part
+            top, left = top + height, left + width
+    log_scale = float(max(*(train.log_scale for train in trains), -1e300))
+    weights = np.exp([train.log_scale - log_scale for train in trains])
+    cores[0] = weights.dot(cores[0].reshape(len(trains), -1)).reshape(1, shape[0], -1)
     cores[-1] = cores[-1].sum(axis=2, keepdims=True)
-    return TensorTrain(tuple(cores), float(log_scale))
+    return TensorTrain(tuple(cores), log_scale)
+
+
+@kernel
+def _entry(numbers: Floats, shapes: Ints, labels: Ints) -> tuple[float, float]:
+    """The sign and the log of the size of G_1[x_1] ⋯ G_n[x_n]."""
+    vector, log_size, start = np.ones(1), 0.0, 0
+    for i in range(len(labels)):
+        size, width = shapes[1, i], shapes[2, i]
+        following, peak = np.zeros(width), 0.0
+        for a in range(len(vector)):
+            row = np.uint64(start + (a * size + labels[i]) * width)
+            for b in range(np.uint64(width)):
+                following[b] += vector[a] * numbers[row + b]
+        for b in range(width):
+            peak = abs(following[b]) if abs(following[b]) > peak else peak
+        for b in range(width if peak else 0):
+            following[b] /= peak
+        vector, log_size, start = following, log_size + math.log(peak), start + len(vector) * size * width
+    return vector[0], log_size
 
 
 def require_room(numbers: float, what: str) -> None:
@@ -221,7 +260,7 @@ def require_room(numbers: float, what: str) -> None:
 def _leading_part(matrix: Floats, tolerance: float) -> tuple[Floats, Floats]:
     """Orthonormal columns and their coefficients, by a truncated SVD. A wide matrix goes through its QR's triangle."""
     wide = matrix.shape[1] > max(4 * len(matrix), 256)
-    u, values, vt = np.linalg.svd(np.transpose(np.linalg.qr(matrix.T, "r")) if wide else matrix, full_matrices=False)
+    u, values, vt = svd(np.transpose(np.linalg.qr(matrix.T, "r")) if wide else matrix)
     rank = truncation(values, tolerance, len(values))[0]
     return u[:, :rank], u[:, :rank].T @ matrix if wide else values[:rank, None] * vt[:rank]
 
@@ -236,8 +275,9 @@ def _joined(cores: Sequence[Floats]) -> Floats:
 
 def kron_cores(a: Floats, b: Floats) -> Floats:
     """The Kronecker product of two cores at each label. Spread out first, the factors multiply in long runs."""
-    product = a.repeat(b.shape[2], axis=2)[:, None] * b[:, :, None].repeat(a.shape[2], axis=2).reshape(*b.shape[:2], -1)
-    return np.asarray(product.reshape(len(a) * len(b), a.shape[1], -1))
+    product = a.repeat(b.shape[2], axis=2).repeat(len(b), axis=0).reshape(len(a), -1).astype(float, copy=False)
+    product *= b[:, :, None].repeat(a.shape[2], axis=2).ravel()
+    return product.reshape(len(a) * len(b), a.shape[1], -1)
 
 
 def _require_same_shape(trains: Sequence[TensorTrain]) -> None:

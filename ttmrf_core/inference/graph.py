@@ -177,7 +177,7 @@ def limit(job: str, what: str, amount: float, most: int) -> None:
 @helper
 def log_add(a: float, b: float) -> float:
     """log(e^a + e^b), to an absolute error of one rounding."""
-    high, low = max(a, b), min(a, b)
+    high, low = (a, b) if a > b else (b, a)
     return high + math.log(1.0 + math.exp(low - high)) if low - high > -37.0 else high
 
 

@@ -8,10 +8,12 @@ import math
 
 import numpy as np
 
-from ttmrf_core.arrays import Floats
-from ttmrf_core.jit import kernel
+from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.grid import DenseGrid, dense_grid, grid_size
+
+from .graph import log_add
 
 MAX_FRONT = 2**24
 MAX_WORK = 2**36  # sites × front entries × labels
@@ -38,17 +40,14 @@ def transfer_matrix(model: Model) -> float:
             "the limits are 2^24 entries and 2^36 operations"
         )
     grid = dense_grid(model, job).upright()
-    front, spare = np.zeros((2, labels**width))
     in_logs = not _fits_in_floats(grid)
-    if in_logs:
-        front[1:] = -np.inf
-    else:
-        front[0] = 1.0
+    fronts = _first_fronts(labels**width, in_logs)
     shifts = []
     rows_at_once = max(1, 2**20 // (width * labels**3))
     for first in range(0, len(grid.unary), rows_at_once):
         gates = _log_gates(DenseGrid(*(part[first : first + rows_at_once] for part in grid)))
-        shifts.append(_absorb(front, spare, gates, 0, width, in_logs))
+        shifts.append(_absorb(fronts, gates, first * width, width, in_logs))
+    front = fronts[model.variable_count % 2]
     rest = np.logaddexp.reduce(front) if in_logs else math.log(front.sum())
     return math.fsum([*np.concatenate(shifts).tolist(), rest])
 
@@ -57,12 +56,17 @@ def log_fronts(grid: DenseGrid) -> Floats:
     """The logarithm of the front after each site, up to a constant: (sites, labels^columns)."""
     rows, columns, labels = grid.unary.shape
     fronts = np.empty((rows * columns, labels**columns))
-    front, spare = np.full((2, labels**columns), -np.inf)
-    front[0] = 0.0
-    gates = _log_gates(grid)
+    both, gates = _first_fronts(labels**columns, True), _log_gates(grid)
     for site in range(rows * columns):
-        _absorb(front, spare, gates[site : site + 1], site, columns, True)
-        fronts[site] = front
+        _absorb(both, gates[site : site + 1], site, columns, True)
+        fronts[site] = both[(site + 1) % 2]
+    return fronts
+
+
+def _first_fronts(size: int, in_logs: bool) -> Floats:
+    """The front before the first site, and room for the next."""
+    fronts = np.full((2, size), -np.inf if in_logs else 0.0)
+    fronts[0, 0] = 0.0 if in_logs else 1.0
     return fronts
 
 
@@ -81,43 +85,36 @@ def _fits_in_floats(grid: DenseGrid) -> bool:
     return bool((grid.unary.shape[1] + 5) * widest_edge + 2 * np.ptp(grid.unary, axis=2).max() < _SAFE_RANGE)
 
 
-@kernel
-def _absorb(front: Floats, spare: Floats, log_gates: Floats, first: int, columns: int, in_logs: bool) -> Floats:
-    """Advance `front` over the sites from `first` on; return the log of what was divided out at each."""
-    labels = log_gates.shape[1]
-    shifts = np.zeros(len(log_gates))
-    old, new = front, spare
-    for site in range(len(log_gates)):
-        gate = log_gates[site]
-        column = (first + site) % columns
-        run = labels ** (columns - 1 - column)
-        shift = _largest(gate.ravel()) + (_largest(old) if in_logs else math.log(_largest(old)))
-        shifts[site] = shift if shift > -np.inf else 0.0
-        for label in range(labels):
-            for above in range(labels):
-                for left in range(labels if column else 1):
-                    term = gate[left, above, label] - shifts[site]
-                    factor = math.exp(term)
-                    for outer in range(left, labels**column, labels):
-                        source = np.uint64((outer * labels + above) * run)
-                        target = np.uint64((outer * labels + label) * run)
-                        for i in range(np.uint64(run)):
-                            if in_logs:
-                                value = old[source + i] + term
-                                new[target + i] = np.logaddexp(new[target + i], value) if above else value
-                            else:
-                                value = old[source + i] * factor
-                                new[target + i] = new[target + i] + value if above else value
-        old, new = new, old
-    if len(log_gates) % 2:
-        for i in range(len(front)):
-            front[i] = spare[i]
+def _absorb(fronts: Floats, log_gates: Floats, first: int, columns: int, in_logs: bool) -> Floats:
+    """Advance the front over the sites from `first` on; return the log of what was divided out at each.
+
+    The front before site i is fronts[i % 2].
+    """
+    shifts = log_gates.max(axis=(1, 2, 3))
+    _advance(fronts, log_gates, shifts, first, log_gates.shape[1] ** np.arange(columns)[::-1], in_logs)
     return shifts
 
 
-@kernel
-def _largest(values: Floats) -> float:
-    largest = -np.inf
-    for value in values:
-        largest = max(largest, value)
-    return largest
+@lean_kernel
+def _advance(fronts: Floats, log_gates: Floats, shifts: Floats, first: int, runs: Ints, in_logs: bool) -> None:
+    labels, size = log_gates.shape[1], fronts.shape[1]
+    for site in range(len(log_gates)):
+        old, new, column = fronts[(first + site) % 2], fronts[(first + site + 1) % 2], (first + site) % len(runs)
+        run, lefts, largest = runs[column], labels if column else 1, -np.inf
+        for value in old:
+            largest = value if value > largest else largest
+        shift = shifts[site] + (largest if in_logs else math.log(largest))
+        shifts[site] = shift if shift > -np.inf else 0.0
+        for entry in range(lefts * labels * labels):
+            left, above, label = entry % lefts, entry // lefts % labels, entry // lefts // labels
+            term, block = log_gates[site, left, above, label] - shifts[site], left * labels * run
+            factor = math.exp(term)
+            while block < size:
+                source, target = np.uint64(block + above * run), np.uint64(block + label * run)
+                if in_logs:
+                    for i in range(np.uint64(run)):
+                        new[target + i] = log_add(new[target + i] if above else -np.inf, old[source + i] + term)
+                else:
+                    for i in range(np.uint64(run)):
+                        new[target + i] = (new[target + i] if above else 0.0) + old[source + i] * factor
+                block += labels * labels * run

@@ -39,7 +39,7 @@ class Factors(Sequence[Factor]):
         return len(self.graph.scope_starts) - 1
 
     def __getitem__(self, index: Any) -> Any:
-        graph = self.graph
+        graph, index = self.graph, range(len(self))[index]
         scope = graph.scopes[graph.scope_starts[index] : graph.scope_starts[index + 1]]
         table = graph.tables[graph.table_starts[index] : graph.table_starts[index + 1]]
         return tuple(scope.tolist()), -table.reshape(graph.counts[scope])
@@ -187,7 +187,7 @@ def _hosts(scopes: Scopes, variable_count: int) -> Ints:
     by_member = [holding[variable] for variable in scopes.variables.tolist()]
     hosts, kept = [], 0
     for first, end in pairwise(scopes.starts.tolist()):
-        if common := set.intersection(*(own := by_member[first:end])):
+        if common := set.intersection(*(own := sorted(by_member[first:end], key=len))):
             hosts.append(min(common))
         else:
             for held in own:

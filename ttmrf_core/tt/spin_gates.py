@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import kernel
+from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.grid import DenseGrid, dense_grid
 from ttmrf_core.mrf.ising import SPINS
@@ -33,7 +33,8 @@ def spin_gates(model: Model, balancing_sweeps: int) -> Gates:
     sites = sites if grid is given else sites.T.copy()
     sites[1::2] = sites[1::2, ::-1]
     constant, fields, left, above = _as_spins(grid)
-    shares = field_shares(fields, left, above, balancing_sweeps)
+    shares = np.zeros((*fields.shape, 4))
+    field_shares(fields, left, above, balancing_sweeps, shares, np.zeros(4))
     log_gates = _snake(shares, left, above)
     peaks = log_gates.max(axis=(1, 2, 3, 4))
     tables = np.exp(log_gates - peaks[:, None, None, None, None])
@@ -123,18 +124,16 @@ def _snake(shares: Floats, left: Floats, above: Floats) -> Floats:
     return gates.reshape(-1, 2, 2, 2, 2)[: rows * columns + 1]
 
 
-@kernel
-def field_shares(fields: Floats, left: Floats, above: Floats, sweeps: int) -> Floats:
-    """Shares by [row, column, direction] that sum to `fields`, for log P = Σ h x + Σ J x x′.
+@lean_kernel
+def field_shares(fields: Floats, left: Floats, above: Floats, sweeps: int, shares: Floats, pulls: Floats) -> None:
+    """Fill `shares`, by [row, column, direction], so that they sum to `fields`, for log P = Σ h x + Σ J x x′.
 
     This is the max-sum diffusion of `balance`, in closed form for spins. `left` and `above` hold the
     couplings J. With no sweeps the shares are equal.
     """
     rows, columns = fields.shape
-    shares = np.zeros((rows, columns, 4))
-    pulls = np.zeros(4)
     for sweep in range(sweeps + 1):
-        moved = 0.0
+        moved = False
         for y in range(rows):
             for x in range(columns):
                 present = (x > 0, x < columns - 1, y > 0, y < rows - 1)
@@ -143,7 +142,7 @@ def field_shares(fields: Floats, left: Floats, above: Floats, sweeps: int) -> Fl
                     pulls[side] = 0.0
                     if present[side] and sweep:
                         v, u = y + (side == _SOUTH) - (side == _NORTH), x + (side == _EAST) - (side == _WEST)
-                        coupling = left[y, max(x, u)] if side < _NORTH else above[max(y, v), x]
+                        coupling = left[y, x + (u > x)] if side < _NORTH else above[y + (v > y), x]
                         other = shares[v, u, side ^ 1]
                         pulls[side] = (abs(other + coupling) - abs(other - coupling)) / 2
                     total += pulls[side]
@@ -151,7 +150,6 @@ def field_shares(fields: Floats, left: Floats, above: Floats, sweeps: int) -> Fl
                 for side in range(4):
                     if present[side]:
                         share = total / degree - pulls[side]
-                        shares[y, x, side], moved = share, max(moved, abs(share - shares[y, x, side]))
-        if sweep and moved < SETTLED:
+                        shares[y, x, side], moved = share, moved or abs(share - shares[y, x, side]) >= SETTLED
+        if sweep and not moved:
             break
-    return shares

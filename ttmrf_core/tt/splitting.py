@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from ttmrf_core.arrays import Floats
+from ttmrf_core.jit import helper
 from ttmrf_core.lean import lean_helper
 
 from .gates import ROUND_OFF
+from .lapack import thin_svd
 
 _NOISE = 16 * ROUND_OFF  # Below this share of the norm, a remainder has no direction of its own.
 
@@ -25,6 +27,22 @@ def truncation(singular_values: Floats | list[float], tolerance: float, max_rank
             break
         rank, dropped = rank - 1, more
     return rank, math.sqrt(total - dropped), math.sqrt(dropped)
+
+
+@helper
+def truncated_svd(
+    matrix: Floats, basis: Floats, weights: Floats, height: int, width: int, tolerance: float, max_rank: int
+) -> tuple[int, float, float]:
+    """As `pivoted_qr`, with the least rank that there is. `matrix` is spoilt. It runs only within a kernel."""
+    side = height if height < width else width
+    u, values = np.zeros(height * side), np.zeros(side)
+    thin_svd(matrix, u, values, weights, height, width)
+    rank, kept, dropped = truncation(values, tolerance, max_rank)
+    transpose(basis, u, height, side)
+    for k in range(rank):
+        for j in range(np.uint64(width)):
+            weights[np.uint64(k * width) + j] *= values[k]
+    return rank, kept, dropped
 
 
 @lean_helper
@@ -99,22 +117,14 @@ def _orthonormalise(basis: Floats, rank: int, height: int, square: float) -> boo
 
 
 @lean_helper
-def unpack_svd(basis: Floats, weights: Floats, u: Floats, values: Floats, vt: Floats, rank: int, from_u: bool) -> None:
-    """Lay a truncated SVD out as `pivoted_qr` does, with the basis from u or from vt."""
-    height, width = u.shape[0], vt.shape[1]
-    columns, rows = (basis, weights) if from_u else (weights, basis)
-    for k in range(rank):
-        for i in range(height):
-            columns[k * height + i] = u[i, k] * (1.0 if from_u else values[k])
-        for j in range(width):
-            rows[k * width + j] = vt[k, j] * (values[k] if from_u else 1.0)
-
-
-@lean_helper
 def transpose(turned: Floats, flat: Floats, height: int, width: int) -> None:
-    for i in range(height):
-        for j in range(width):
-            turned[j * height + i] = flat[i * width + j]
+    i = 0
+    while i < height:  # These compile sooner than ranges.
+        j = 0
+        while j < width:
+            turned[np.uint64(j * height + i)] = flat[np.uint64(i * width + j)]
+            j += 1
+        i += 1
 
 
 @lean_helper

@@ -9,7 +9,7 @@ from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.lean import lean_helper
 
 from .gates import LEFT, NEITHER, PUT, PUT_SIZE, RIGHT, SIZE_IN, SIZE_OUT, Gates
-from .splitting import normalise
+from .splitting import normalise, transpose
 
 UNDERFLOW = 1e-150  # A norm is a root of squares, which vanish below this.
 CENTRE = NEITHER
@@ -109,12 +109,12 @@ def put_factors(
     else:
         core = _push(train, i, side, rank, size, own // size)
         start = _push(train, i, centre, other // centre_size, centre_size, rank)
-    for k in range(rank):
-        for j in range(own):
-            train.numbers[side, core + (j * rank + k if side == LEFT else k * own + j)] = basis[k * own + j]
-        for j in range(other):
-            place = k * other + j if side == LEFT else j * rank + k
-            train.numbers[centre, start + place] = weights[k * other + j] / norm
+    for k in range(rank * other):
+        weights[k] /= norm
+    # The new bond comes last in a core on the left of it. A transposed row is a plain copy.
+    core_rows, centre_rows = (rank, 1) if side == LEFT else (1, rank)
+    transpose(train.numbers[side, core:], basis, core_rows, rank * own // core_rows)
+    transpose(train.numbers[centre, start:], weights, centre_rows, rank * other // centre_rows)
 
 
 @lean_helper

@@ -26,7 +26,7 @@ from .gates import (
     TAKEN_SIZE,
     Gates,
 )
-from .splitting import pivoted_qr, transpose, truncation, unpack_svd
+from .splitting import pivoted_qr, transpose, truncated_svd
 from .stacks import CENTRE, UNDERFLOW, Train, all_ones, join, keep_whole, outer_bonds, put_factors, take_cores
 
 MAX_WORK = 5e9  # Σ rows · columns · min(rows, columns) over a sweep's SVDs: a few seconds
@@ -124,7 +124,7 @@ def multiply_and_round(
     Norms and residuals are relative to the previous f. Pauses before a step that would overrun the
     room or the time slice, and returns its index, the work done, and that step's size.
     """
-    spent = 0.0
+    spent, used = 0.0, train.used
     for i in range(first, len(steps)):
         step = steps[i]
         before, after = outer_bonds(train, step[TAKE])
@@ -132,7 +132,7 @@ def multiply_and_round(
         width = after * (step[PUT_SIZE] if step[PUT] == RIGHT else step[SIZE_OUT])
         size = before * after * max(step[PUT_SIZE] * step[SIZE_OUT], step[TAKEN_SIZE] * step[SIZE_IN])
         work = _WORK_OF_A_STEP + before * after * (step[END] - step[FIRST]) + size * float(min(height, width))
-        works[i], full = work, max(train.used[0], train.used[1], train.used[2]) + size > train.numbers.shape[1]
+        works[i], full = work, max(max(used[0], used[1]), used[2]) + size > train.numbers.shape[1]
         if full or (spent > 0 and spent + work > _WORK_AT_ONCE):
             return i, spent, size
         spent += work
@@ -147,15 +147,13 @@ def multiply_and_round(
             # The put core's index and outer bond run along `basis`, and the centre's along `weights`.
             own, other = (height, width) if step[PUT] == LEFT else (width, height)
             basis, weights = np.zeros(len(new)), np.zeros(len(new) + other)
+            if step[PUT] == RIGHT:
+                transpose(old, new, height, width)
+                new = old
             if by_qr:
-                if step[PUT] == RIGHT:
-                    transpose(old, new, height, width)
-                    new = old
                 ranks[i], kept, dropped = pivoted_qr(new, basis, weights, own, other, tolerance, max_rank)
             else:
-                u, singular, vt = np.linalg.svd(new.reshape(height, width), full_matrices=False)
-                ranks[i], kept, dropped = truncation(singular, tolerance, max_rank)
-                unpack_svd(basis, weights, u, singular, vt, ranks[i], step[PUT] == LEFT)
+                ranks[i], kept, dropped = truncated_svd(new, basis, weights, own, other, tolerance, max_rank)
             norms[i] = kept if kept > UNDERFLOW else UNDERFLOW
             put_factors(train, i, step, basis, weights, own, other, ranks[i], norms[i])
         terms = (step[END] - step[FIRST]) / (step[PUT_SIZE] * step[SIZE_OUT])

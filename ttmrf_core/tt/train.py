@@ -14,7 +14,7 @@ from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.jit import kernel
 
-from .small import qr, svd
+from .lapack import qr, svd
 from .splitting import truncation
 
 MAX_NUMBERS = 2**26

@@ -153,6 +153,21 @@ def test_trains_of_the_energy_and_the_probability(name):
         assert len(ranks.energy) == len(ranks.probability) == truth.model.variable_count - 1
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        *(inference.exact, inference.transfer_matrix, tt.partition_function, tt.marginals, tt.dmrg),
+        *(tt.energy_tensor, tt.summed_potentials, tt.probability_tensor, tt.constructed_ranks),
+    ],
+)
+def test_what_is_no_model_or_overflows_is_refused(function):
+    with pytest.raises(ValueError, match="needs a Model"):
+        function("grid.uai")
+    for sign in (1, -1):
+        with pytest.raises(ValueError, match="add up to at most"):
+            function(mrf.grid_model(sign * UNARY * 1e308, sign * POTTS, 1e308, 1e308))
+
+
 @every_model
 def test_every_minimiser(name):
     truth = Truth(name)

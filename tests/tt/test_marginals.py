@@ -4,6 +4,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests import oracles
+from tests.inference.cases import distance
 from ttmrf_core import inference, mrf, tt
 from ttmrf_core.streams import outcome
 from ttmrf_core.tt.marginal import marginal_steps
@@ -52,7 +53,15 @@ def test_the_bound_holds_on_every_kind_of_model(seed, kind, tolerance):
     exact = inference.exact(model)
     assume(exact.log_z > -np.inf)
     found = outcome(marginal_steps(model_gates(model), model.label_counts, tolerance))
-    assert max(np.abs(ours - theirs).max() for ours, theirs in zip(found, exact.marginals, strict=True)) <= found.error
+    assert distance(found, exact.marginals) <= found.error
+
+
+@pytest.mark.parametrize("max_rank", [12, 128])
+def test_marginals_at_high_ranks_are_contracted_in_slices(monkeypatch, max_rank):
+    monkeypatch.setattr("ttmrf_core.tt.overlaps._WORK_AT_ONCE", 1e4)
+    model = oracles.random_grid(np.random.default_rng(0), 7, 6, 3, 0.5)
+    found = tt.marginals(model, max_rank=max_rank)
+    assert distance(found, inference.exact(model).marginals) <= found.error < (1e-6 if max_rank > 12 else 0.1)
 
 
 def test_marginals_that_nothing_backs_are_refused_unless_asked_for():

@@ -1,6 +1,7 @@
 import itertools
 import json
 import math
+import re
 from functools import cache
 from unittest.mock import Mock
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from benchmarks.jobs.job import tangle
 from tests import oracles
+from tests.inference.cases import distance
 from tests.oracles import KINDS
 from ttmrf_core import inference, mrf, tt
 from ttmrf_core.streams import outcome
@@ -52,10 +54,10 @@ def test_the_interval_is_tight_on_the_papers_grids(temperature, spread, half_wid
     for seed in range(5):
         model = mrf.ising_grid(10, temperature, seed, spread)
         exact = oracles.long_double_log_z(model)
-        for tolerance in TOLERANCES:
-            assert_encloses(tt.partition_function(model, tolerance), exact)
-        result = tt.partition_function(model)
-        widths.append((result.upper - result.lower) / 2)
+        results = {tolerance: tt.partition_function(model, tolerance) for tolerance in TOLERANCES}
+        for result in results.values():
+            assert_encloses(result, exact)
+        widths.append((results[1e-10].upper - results[1e-10].lower) / 2)
     assert np.median(widths) < half_width
 
 
@@ -93,10 +95,7 @@ def test_every_reference_model_is_enclosed(reference):
             assert abs(result.log_z - expected["logZ"]) < 1e-6
             assert result.upper - result.lower < 1e-3
             marginals = tt.marginals(model)
-            worst = max(
-                np.abs(ours - theirs).max() for ours, theirs in zip(marginals, expected["marginals"], strict=True)
-            )
-            assert worst < min(1e-6, marginals.error + 1e-14)
+            assert distance(marginals, expected["marginals"]) < min(1e-6, marginals.error + 1e-14)
 
 
 def dense_matrices(gates):
@@ -142,9 +141,9 @@ def test_the_bounds_on_later_norms_hold_against_dense_matrices(tolerance, labels
 def test_a_long_narrow_model_is_certified_too(rows, columns, labels):
     model = oracles.random_grid(np.random.default_rng(0), rows, columns, labels)
     result = tt.partition_function(model)
-    assert_encloses(result, inference.exact(model).log_z)
+    assert_encloses(result, (exact := inference.exact(model)).log_z)
     assert result.half_width < 1e-6
-    assert tt.marginals(model).error < 1e-5
+    assert distance(found := tt.marginals(model), exact.marginals) <= found.error < 1e-5
 
 
 def test_a_long_model_that_is_no_grid_is_certified_too():
@@ -205,16 +204,40 @@ def test_a_model_that_forbids_everything_says_so():
     assert (result.log_z, result.upper, result.reason) == (-math.inf, -math.inf, "Z is 0: every labelling is forbidden")
 
 
+def complete_graph(variables, tail=0):
+    """Every pair of `variables` is linked, and a chain of `tail` more hangs from the last."""
+    random, count = np.random.default_rng(0), variables + tail
+    pairs = [*itertools.combinations(range(variables), 2), *itertools.pairwise(range(variables - 1, count))]
+    return mrf.Model.from_factors([2] * count, [(pair, random.normal(size=(2, 2))) for pair in pairs])
+
+
 def test_a_model_too_wide_is_refused_with_its_width(monkeypatch):
-    random = np.random.default_rng(0)
-    complete = [([i, j], random.normal(size=(2, 2))) for i in range(30) for j in range(i)]
-    monkeypatch.setattr("ttmrf_core.tt.sweep.MAX_WORK", 1e8)
     monkeypatch.setattr("ttmrf_core.tt.ordering._MOST_MOVES", 1000)  # All orders of a complete graph are alike.
-    with pytest.raises(ValueError, match="too wide to finish: its front has width 29"):
-        tt.partition_function(mrf.Model.from_factors([2] * 30, complete))
-    monkeypatch.setattr("ttmrf_core.tt.general_gates.MAX_GATES", 100)
-    with pytest.raises(ValueError, match="width 29"):
-        tt.partition_function(mrf.Model.from_factors([2] * 30, complete))
+    with pytest.raises(ValueError, match="too wide to finish: its front has width 79") as refusal:
+        tt.partition_function(complete_graph(80))
+    done, steps = map(int, re.findall(r"\d+", str(refusal.value).replace(",", ""))[-2:])
+    assert done < steps / 10
+    for limit in ("MAX_GATES", "MAX_ENTRIES"):
+        with monkeypatch.context() as patch:
+            patch.setattr(f"ttmrf_core.tt.general_gates.{limit}", 100)
+            with pytest.raises(ValueError, match="width 29, and its sweep needs over"):
+                tt.partition_function(complete_graph(30))
+
+
+def test_a_costly_start_does_not_condemn_a_narrow_rest(monkeypatch):
+    model = complete_graph(18, tail=1000)
+    monkeypatch.setattr("ttmrf_core.tt.ordering._MOST_MOVES", 0)
+    gates = model_gates(model)
+    for order in (gates, gates.transposed()):
+        monkeypatch.setattr("ttmrf_core.tt.sweep.MAX_WORK", 1e20)
+        whole = outcome(sweep(order, 1e-10, 128, by_qr=True))
+        monkeypatch.setattr("ttmrf_core.tt.sweep.MAX_WORK", whole.work)
+        assert outcome(sweep(order, 1e-10, 128)).log_norms[-1] == pytest.approx(whole.log_norms[-1], abs=1e-6)
+
+
+def test_shared_tables_too_large_to_copy_are_refused():
+    with pytest.raises(ValueError, match=r"table entries; the limit is 2\^26"):
+        tt.partition_function(mrf.grid_model(np.zeros((100, 100, 200)), np.eye(200), 1, 1))
 
 
 def test_a_sweep_just_past_the_limit_finishes_by_qr(monkeypatch):

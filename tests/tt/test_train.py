@@ -1,3 +1,4 @@
+import copy
 import math
 from functools import reduce
 
@@ -41,7 +42,8 @@ def test_every_operation_of_table_1(seed, shape, number):
         np.testing.assert_allclose(train.full(), expected, atol=1e-9)
         assert np.array_equal(train.ranks, ranks)
         assert (train.sum(), train.norm()) == pytest.approx((expected.sum(), np.linalg.norm(expected)), abs=1e-8)
-        assert train.entry([0] * len(shape)) == pytest.approx(expected.flat[0], abs=1e-9)
+        for labels in ([0] * len(shape), random.integers(shape), random.integers(shape).astype(np.uint8)):
+            assert train.entry(labels) == pytest.approx(expected[tuple(labels)], abs=1e-9)
 
 
 @given(oracles.seeds, shapes, st.sampled_from([0.5, 0.1, 1e-12]))
@@ -82,6 +84,28 @@ def test_the_papers_constructions_hold_the_models_tensors(seed, variables):
     assert (counted.energy <= counted.theorem_1).all()
 
 
+def test_large_cores_round_as_small_ones_do():
+    table = np.random.default_rng(0).normal(size=(70, 2, 70))
+    train = TensorTrain.from_dense(table)
+    rounded = (train + train).round(1e-12)
+    assert rounded.ranks.tolist() == [70, 70]
+    np.testing.assert_allclose(rounded.full(), 2 * table, atol=1e-11)
+
+
+def test_an_entry_survives_partial_products_beyond_a_float():
+    train = TensorTrain(tuple(np.array([[[size], [-1]]]) for size in (1e-200, 1e-200, 1e250, 3e150)))
+    assert train.entry([0, 0, 0, 0]) == pytest.approx(3)
+    assert train.entry([0, 1, 0, 1]) == pytest.approx(1e50)
+
+
+def test_an_entry_follows_an_edit_of_the_cores():
+    train = TensorTrain.constant([2, 3], 1)
+    assert train.entry([1, 2]) == 1
+    for edited in (copy.deepcopy(train), train):
+        edited.cores[1][0, 2, 0] = 5
+        assert edited.entry([1, 2]) == pytest.approx(5) == edited.full()[1, 2]
+
+
 def test_a_cold_probability_tensor_does_not_overflow():
     model = mrf.ising_grid(3, temperature=0.005)
     train = tt.probability_tensor(model, tolerance=1e-12)
@@ -95,6 +119,10 @@ def test_bad_input_names_its_cause():
     for call, cause in (
         (lambda: ones + TensorTrain.constant([2, 3], 1), "one shape"),
         (lambda: TensorTrain((np.ones((1, 2, 2)),)), "outer bonds"),
+        (lambda: ones.entry([0, 2]), "from 0 to 1, not 2"),
+        (lambda: ones.entry([-1, 0]), "from 0 to 1, not -1"),
+        (lambda: ones.entry([0, 0.5]), "whole number"),
+        (lambda: ones.entry([[0, 1], [1, 0]]), "whole number"),
         (lambda: TensorTrain.from_dense([1, np.nan]), "finite"),
         (lambda: TTMatrix.kron([np.eye(3)] * 2) @ ones, r"shape \(3, 3\)"),
         (lambda: TensorTrain.constant([2] * 40, 1).full(), "limit"),

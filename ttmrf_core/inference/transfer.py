@@ -12,6 +12,7 @@ from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.grid import DenseGrid, dense_grid, grid_size
+from ttmrf_core.mrf.model import summable_model
 
 from .graph import log_add
 
@@ -39,7 +40,7 @@ def transfer_matrix(model: Model) -> float:
             f"{job} on this {rows} × {columns} grid needs a table of {labels}^{max(width, 3)} entries at every site; "
             "the limits are 2^24 entries and 2^36 operations"
         )
-    grid = dense_grid(model, job).upright()
+    grid = dense_grid(summable_model(model, job), job).upright()
     in_logs = not _fits_in_floats(grid)
     fronts = _first_fronts(labels**width, in_logs)
     shifts = []
@@ -90,7 +91,7 @@ def _absorb(fronts: Floats, log_gates: Floats, first: int, columns: int, in_logs
 
     The front before site i is fronts[i % 2].
     """
-    shifts = log_gates.max(axis=(1, 2, 3))
+    shifts: Floats = log_gates.max(axis=(1, 2, 3))
     _advance(fronts, log_gates, shifts, first, log_gates.shape[1] ** np.arange(columns)[::-1], in_logs)
     return shifts
 

@@ -11,6 +11,7 @@ from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
 
 MAX_TOTAL_LABELS = 20_000_000  # of a model that is built from factors or read from a file
+MAX_TOTAL_ENERGY = 1e305
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,6 +136,21 @@ def checked_model(model: object, job: str) -> Model:
     if not isinstance(model, Model):
         raise ValueError(f"{job} needs a Model, not {type(model).__name__}")
     return model
+
+
+def summable_model(model: object, job: str) -> Model:
+    """As `checked_model`, for a job that adds up energies with no limit of its own on their size."""
+    checked = checked_model(model, job)
+    sizes = np.abs(checked.tables, out=np.zeros(len(checked.tables)), where=checked.tables < np.inf)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not sizes.max(initial=0) * np.abs(checked.weights).sum() <= MAX_TOTAL_ENERGY:
+            starts, tables = np.unique(checked.table_starts, return_inverse=True)
+            if np.abs(checked.weights) @ np.maximum.reduceat(sizes, starts)[tables] > MAX_TOTAL_ENERGY:
+                raise ValueError(
+                    f"{job} needs energies whose sizes add up to at most {MAX_TOTAL_ENERGY:g}; "
+                    "+inf forbids a combination"
+                )
+    return checked
 
 
 def energy_table(name: str, energies: ArrayLike, shape: tuple[int, ...] | None = None) -> Floats:

@@ -13,6 +13,7 @@ import numpy as np
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.mrf import Model
+from ttmrf_core.mrf.model import summable_model
 from ttmrf_core.streams import last
 
 from .tensors import energy_tensor
@@ -35,12 +36,12 @@ def dmrg(model: Model, rank: int = 4, sweeps: int = 4, seed: int = 0) -> DmrgRes
 
 def dmrg_steps(model: Model, rank: int, sweeps: int, seed: int) -> Iterator[DmrgResult]:
     rank, sweeps = checks.integer("rank", rank, 1, 32), checks.integer("sweeps", sweeps, 1, 1000)
-    random, counts = np.random.default_rng(checks.integer("seed", seed, 0)), model.label_counts
+    random = np.random.default_rng(checks.integer("seed", seed, 0))
+    counts = summable_model(model, "DMRG").label_counts
     if sweeps * (counts.astype(float) ** 2).sum() * (rank**6 + 1000) > MAX_WORK:
         raise ValueError(f"{sweeps} sweeps at rank {rank} are too much work on this model; lower the rank")
     energy = energy_tensor(_with_penalties(model)).round(1e-13)
-    operator, scale = list(energy.cores), float(np.exp(energy.log_scale / len(counts)))
-    operator = [core * scale for core in operator]
+    operator = [core * np.exp(energy.log_scale / len(counts)) for core in energy.cores]
     bonds = [1, *[rank] * (len(counts) - 1), 1]
     start = TensorTrain(tuple(random.normal(size=(bonds[i], d, bonds[i + 1])) for i, d in enumerate(counts)))
     state, expected = list(start.orthogonalised().cores), list[float]()

@@ -65,18 +65,23 @@ def _fronts(enters: Ints, leaves: Ints, weights: Floats) -> Floats:
 def _annealed(order: Ints, first: Ints, adjacent: Ints, weights: Floats, moves: int) -> Ints:
     """Lower Σ front³ by moving short runs of variables."""
     count, (enters, leaves) = len(order), _stays(order, first, adjacent)
+    turns, allowed = _proposals(count, moves)
+    closed = np.insert(adjacent, first[:-1], np.arange(count)).astype(np.uint32)
+    fronts = np.tile(np.append(0, _fronts(enters, leaves, weights)), (2, 1))
+    state = np.array([order, order, leaves, leaves, leaves])
+    _anneal(state, fronts, (first + np.arange(count + 1)).astype(np.uint32), closed, weights, turns, allowed)
+    return np.asarray(state[_ORDER])
+
+
+def _proposals(count: int, moves: int) -> tuple[Ints, Floats]:
+    """Seeded moves, mostly short, and the factor by which each may raise the cost. It falls to 1."""
     where, far, long, luck = np.random.default_rng(0).random((moves, 4)).T
     sources, far = (where * count).astype(np.int64), 2 * far - 1
     targets = np.clip(sources + (far * far * far * count / 3).astype(np.int64), 0, count - 1)
     spans = np.abs(sources - targets) + 1
     runs = np.minimum(1 + (12 * long * long * long).astype(np.int64), spans)
     turns = np.column_stack([np.minimum(sources, targets), spans, np.where(sources < targets, runs, spans - runs)])
-    allowed = np.exp(-0.01 * (1 - np.arange(moves) / moves) * np.log(luck))
-    closed = np.insert(adjacent, first[:-1], np.arange(count)).astype(np.uint32)
-    fronts = np.tile(np.append(0, _fronts(enters, leaves, weights)), (2, 1))
-    state = np.array([order, order, leaves, leaves, leaves])
-    _anneal(state, fronts, (first + np.arange(count + 1)).astype(np.uint32), closed, weights, turns, allowed)
-    return np.asarray(state[_ORDER])
+    return turns, np.exp(-0.01 * (1 - np.arange(moves) / moves) * np.log(luck))
 
 
 @lean_kernel

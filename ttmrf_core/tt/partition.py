@@ -9,7 +9,7 @@ import numpy as np
 from ttmrf_core import checks
 from ttmrf_core.arrays import Ints
 from ttmrf_core.mrf import Model
-from ttmrf_core.mrf.model import checked_model
+from ttmrf_core.mrf.model import summable_model
 from ttmrf_core.streams import last, repeating
 
 from .balance import SWEEPS
@@ -90,7 +90,7 @@ def certify(model: Model, accuracy: float, max_rank: int = MAX_RANK) -> Partitio
 
 
 def model_gates(model: Model, balance: bool = True) -> Gates:
-    checked_model(model, "the tensor train")
+    summable_model(model, "the tensor train")
     if model.variable_count > MAX_VARIABLES:
         raise ValueError(f"the tensor train takes up to {MAX_VARIABLES:,} variables, not {model.variable_count:,}")
     return (spin_gates if is_spin_grid(model) else general_gates)(model, SWEEPS if balance else 0)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -60,14 +60,14 @@ def sweep(
     """Yield the share done now and then, and return the sweep.
 
     With `restart`, start from the all-ones vector after that many gates. `keep` stores what marginals need.
-    `by_qr` rounds several times sooner than the SVD, and not quite as well: for sweeps whose norms alone matter.
+    `by_qr` rounds several times sooner than the SVD, and less well: for fine tolerances, or if norms alone matter.
     Any sweep turns to it if that lets it finish within the limit.
     """
     steps = gates.steps[restart:]
     train, log_start = all_ones(gates, restart)
     norms, residuals, works = np.empty((3, len(steps)))
     ranks, done, work, saved = np.ones(len(steps), np.int64), 0, 0.0, 0.0
-    forecaster = cache(partial(_forecaster, gates, max_rank, restart))
+    forecaster = lru_cache(1)(partial(_forecaster, gates, restart))
     while True:
         done, spent, block = multiply_and_round(
             steps, gates.rows, gates.columns, gates.values, train, done,
@@ -76,7 +76,7 @@ def sweep(
         work, saved = work + spent, saved + by_qr * spent * _QR_SAVES
         if done == len(steps):
             break
-        ahead = forecaster()(works[:done]) if work > _TELLING * MAX_WORK else 0.0
+        ahead = forecaster(int(ranks.max()))(works[:done]) if work > _TELLING * MAX_WORK else 0.0
         by_qr |= work + ahead > MAX_WORK
         hopeless = _SUNK * (work - saved) + max(ahead * (1 - _QR_SAVES) / _DOUBT, works[done]) > MAX_WORK
         too_large = block > _MAX_BLOCK or train.used.max() > 2 * _MAX_BLOCK
@@ -98,12 +98,12 @@ def sweep(
     return Sweep(log_norms, log_residuals, ranks, last, work, train if keep else None)
 
 
-def _forecaster(gates: Gates, max_rank: int, restart: int) -> Callable[[Floats], float]:
+def _forecaster(gates: Gates, restart: int, rank: int) -> Callable[[Floats], float]:
     """From the work of the steps so far, that of the rest.
 
-    Each is taken to cost the same share of what it would at full rank as did the last passes over the front.
+    Each is taken to cost the same share of what it would at `rank` as did the last passes over the front.
     """
-    bonds = gates.highest_ranks(max_rank)
+    bonds = gates.highest_ranks(rank)
     most = (_WORK_OF_A_STEP + bonds.prod(axis=0) * bonds.min(axis=0) * gates.inside**1.5)[restart:]
 
     def work_ahead(works: Floats) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from ttmrf_core import inference
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.mrf import Model
+from ttmrf_core.mrf.model import summable_model
 
 from .train import TensorTrain, add, kron_cores, require_room
 
@@ -26,6 +27,7 @@ class ConstructedRanks(NamedTuple):
 
 def summed_potentials(model: Model) -> TensorTrain:
     """The energy as the paper builds it: one train per potential, added up (eq. 5)."""
+    _require_finite(model)
     require_room(float(len(model.weights)) ** 2 * model.label_counts.sum(), "the sum of all potentials")
     every = range(model.variable_count)
     terms = [
@@ -36,7 +38,7 @@ def summed_potentials(model: Model) -> TensorTrain:
 
 def probability_tensor(model: Model, tolerance: float | None = None) -> TensorTrain:
     """exp(−E) as the product of one train per factor (eq. 8), rounded at the end if `tolerance` is given."""
-    ranks = np.concatenate([[1], _product_ranks(model), [1]])
+    ranks = np.concatenate([[1], _product_ranks(summable_model(model, "a probability tensor")), [1]])
     require_room(min((ranks[:-1] * model.label_counts * ranks[1:]).sum(), 1e300), "the probability tensor")
     cores, log_scale = [np.ones((1, count, 1)) for count in model.label_counts], 0.0
     for scope, table in model.sorted_factors():
@@ -62,6 +64,7 @@ def _require_mass(model: Model, product: TensorTrain) -> None:
 
 def constructed_ranks(model: Model) -> ConstructedRanks:
     """Counted from the factors' own ranks, so the model may be far too large for the trains themselves."""
+    _require_finite(model)
     energy = np.full(model.variable_count - 1, len(model.weights))
     for scope, train in _potentials(model):
         energy[scope[0] : scope[-1]] += np.repeat(train.ranks - 1, np.diff(scope))
@@ -79,7 +82,6 @@ def factor_train(energies: Floats) -> TensorTrain:
 
 
 def _potentials(model: Model) -> Iterator[tuple[tuple[int, ...], TensorTrain]]:
-    _require_finite(model)
     return ((scope, TensorTrain.from_dense(table)) for scope, table in model.sorted_factors())
 
 
@@ -101,7 +103,7 @@ def _cores_over(variables: range, model: Model, scope: tuple[int, ...], train: T
 
 
 def _require_finite(model: Model) -> None:
-    if np.isinf(model.tables).any():
+    if np.isinf(summable_model(model, "an energy tensor").tables).any():
         raise ValueError("an energy tensor needs finite energies; this model holds +inf")
 
 

@@ -11,8 +11,10 @@ from scipy.sparse.csgraph import maximum_flow
 from tests.optimize.test_rivals import exact_minimum, middlebury, run
 from tests.oracles import seeds
 from ttmrf_core import mrf
-from ttmrf_core.optimize.maxflow import SINK, network, saturate
+from ttmrf_core.optimize.maxflow import saturate
+from ttmrf_core.optimize.network import network
 from ttmrf_core.optimize.result import StopReason
+from ttmrf_core.optimize.search_trees import SINK, new_trees
 
 
 @given(seeds, st.sampled_from([2, 10, 400]), st.sampled_from([0.05, 1]))
@@ -22,16 +24,16 @@ def test_the_cut_is_as_small_as_scipys_flow_is_large(seed, nodes, tied):
     second = (first + random.integers(1, min(nodes, 12), len(first))) % nodes
     forward, backward = random.integers(0, 9, (2, len(first)))
     terminal = random.integers(-40, 41, nodes) * (random.random(nodes) < tied)
-    net = network(nodes, first, second)
-    net.residual[net.arcs], net.residual[net.sisters[net.arcs]], net.terminal[:] = forward, backward, terminal
-    saturate(net)
+    net, trees = network(nodes, first, second), new_trees(nodes)
+    net.residual[::2], net.residual[1::2], net.terminal[:] = forward, backward, terminal
+    saturate(net, trees)
 
     everyone = np.arange(nodes)
     tails = np.concatenate([first, second, np.full(nodes, nodes), everyone])
     heads = np.concatenate([second, first, everyone, np.full(nodes, nodes + 1)])
     capacities = np.concatenate([forward, backward, terminal.clip(0), (-terminal).clip(0)]).astype(np.int32)
     flow = maximum_flow(sparse.csr_array((capacities, (tails, heads)), (nodes + 2,) * 2), nodes, nodes + 1).flow_value
-    sink_side = np.append(net.tree == SINK, [False, True])
+    sink_side = np.append(trees.side == SINK, [False, True])
     assert capacities[~sink_side[tails] & sink_side[heads]].sum() == flow
 
 

@@ -84,7 +84,8 @@ class Ascent(Climb):
         self.tuning = self.tuning._replace(step=step)
 
     def _ascend(self, until: int) -> None:
-        ascend(self._point, self._rule, self.tuning, self._program, self._memory, np.zeros(1, PROBES), until)
+        probes = np.zeros(1, PROBES)
+        ascend(self._point, self._oracle, self._rule, self.tuning, self._program, self._memory, probes, until)
 
     def _advance(self, until: int) -> None:
         if isinstance(self._method, str | Formula):
@@ -92,7 +93,7 @@ class Ascent(Climb):
             return
         while self.stop is None and (calls := self.calls) < until:
             ray = LiveRay(*ray_at(self._point, self._memory, self.tuning, NO_PROGRAM, None))
-            ray.point = self._point
+            ray.point, ray.oracle = self._point, self._oracle
             step = self._method.step(ray)
             if not isinstance(step, Real):
                 raise ValueError(f"at iteration {self.iteration} the rule returned {step!r}, not a number")
@@ -103,9 +104,9 @@ class Ascent(Climb):
         self._take(checks.number("step", step, 0), 0)
 
     def _take(self, step: float, probes: int) -> None:
-        spent = np.zeros(1, PROBES)
+        spent, tuning = np.zeros(1, PROBES), self.tuning._replace(step=step)
         spent["answered"] = probes
-        ascend(self._point, _INDEX["constant"], self.tuning._replace(step=step), NO_PROGRAM, self._memory, spent, 0)
+        ascend(self._point, self._oracle, _INDEX["constant"], tuning, NO_PROGRAM, self._memory, spent, 0)
 
     def copy(self, budget: int | None = None) -> Self:
         twin = super().copy(budget)
@@ -132,4 +133,5 @@ class Ascent(Climb):
         """The dual along the current direction, for steps from 0 to `longest`."""
         if self._state["dual"] == np.inf:
             raise ValueError("the dual is infinite, so it has no profile")
-        return trace_profile(self.copy()._point, checks.number("longest", longest, 1e-300, 1e150))
+        twin = self.copy()
+        return trace_profile(twin._point, twin._oracle, checks.number("longest", longest, 1e-300, 1e150))

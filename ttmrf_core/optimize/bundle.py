@@ -8,12 +8,12 @@ import numpy as np
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper
-from ttmrf_core.lean import lean_kernel
+from ttmrf_core.lean import lean_helper, lean_kernel
 
 from .climb import Climb
 from .cutting_planes import Cuts, judge, least_useful, new_cuts, plan
 from .decomposition import Decomposition
+from .oracle import Oracle
 from .point import (
     CONVERGED,
     GOING,
@@ -49,7 +49,7 @@ class Planes(NamedTuple):
     pending: Floats  # the step that the centre has still to take, and the newest ‖g‖²
 
 
-@helper
+@lean_helper
 def weight_of(weight: Weight, gap: float, g2: float) -> float:
     """Eq. (10). As printed it divides the gap by ‖g‖, so the step grows with the image; we square the norm."""
     if weight.kind == FIXED:
@@ -59,7 +59,7 @@ def weight_of(weight: Weight, gap: float, g2: float) -> float:
 
 
 @lean_kernel
-def _iterate(point: Point, cuts: Cuts, planes: Planes, weight: Weight, until: int) -> None:
+def _iterate(point: Point, oracle: Oracle, cuts: Cuts, planes: Planes, weight: Weight, until: int) -> None:
     state = point.states[0]
     while state["status"] == GOING and state["calls"] < until:
         t = predicted = 0.0
@@ -70,7 +70,7 @@ def _iterate(point: Point, cuts: Cuts, planes: Planes, weight: Weight, until: in
                 state["status"] = CONVERGED
                 return
             _mix(point, cuts, planes)
-        dual = call_oracle(point, t, True)
+        dual = call_oracle(point, oracle, t, True)
         new = least_useful(cuts)
         _keep(point, cuts, planes, new)
         if judge(cuts, new, t, dual - state["dual"] if state["iteration"] else 0.0, predicted):
@@ -78,7 +78,7 @@ def _iterate(point: Point, cuts: Cuts, planes: Planes, weight: Weight, until: in
         state["iteration"], state["status"] = state["iteration"] + 1, verdict(point)
 
 
-@helper
+@lean_helper
 def _mix(point: Point, cuts: Cuts, planes: Planes) -> None:
     settle(point, planes.pending[0], cuts.shares[0])
     planes.pending[0] = 0.0
@@ -88,7 +88,7 @@ def _mix(point: Point, cuts: Cuts, planes: Planes) -> None:
             point.span[entry["slot"]]["direction"] += cuts.shares[j + 1] * entry["value"]
 
 
-@helper
+@lean_helper
 def _keep(point: Point, cuts: Cuts, planes: Planes, new: int) -> None:
     """Store the newest subgradient as cut `new`, with its products."""
     count, others = point.states[0]["components"], len(planes.counts) > 1
@@ -136,7 +136,7 @@ class Bundle(Climb):
         self._advance(1)
 
     def _advance(self, until: int) -> None:
-        _iterate(self._point, self._cuts, self._planes, self._weight, until)
+        _iterate(self._point, self._oracle, self._cuts, self._planes, self._weight, until)
 
     def _calls_at_once(self) -> int:
         return 1 + super()._calls_at_once() // (2 + len(self._planes.counts) // 5)

@@ -3,14 +3,13 @@
 A block of chains is stored as [position, label, lane], and padded with zero costs.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ttmrf_core.arrays import Floats
-from ttmrf_core.jit import helper
+from ttmrf_core.lean import inlined, lean_helper
 
 from .lanes import LANES, add, aligned, load, minimum, multiply, prefetch, splat, store
 from .tags import TAGS, tag_at, tagged, tagged_like
@@ -57,65 +56,54 @@ def new_room(band: Band, length: int) -> Room:
     return Room(aligned(fronts), aligned(np.zeros((length * band.labels + 1) * LANES)))
 
 
-def _forward_pass(wide: bool, large: bool) -> Callable[..., None]:
+@inlined
+def _forward(
+    costs: Floats, weights: Floats, first: int, length: int, band: Band, room: Room, wide: bool, large: bool
+) -> None:
     """A band wider than 1 and costs that outgrow the cache each need more code, which would slow the other cases."""
-
-    def forward(costs: Floats, weights: Floats, first: int, length: int, band: Band, room: Room) -> None:
-        fronts, sources = room
-        row, margin, nearest = band.labels * LANES, len(band.costs) * LANES, band.costs[0]
-        old, new = margin, 2 * margin + row
-        lowest = splat(NEARLY_ZERO)
+    fronts, sources = room
+    row, margin, nearest = band.labels * LANES, len(band.costs) * LANES, band.costs[0]
+    old, new = margin, 2 * margin + row
+    lowest = splat(NEARLY_ZERO)
+    for k in range(band.labels):
+        store(fronts, old + k * LANES, lowest)
+    for t in range(length):
+        weight = load(weights, (first + t) * LANES)
+        jump = tagged_like(add(add(lowest, splat(band.barrier)), multiply(weight, splat(band.cap))), lowest)
+        step = multiply(weight, splat(nearest))
+        lowest = splat(np.inf)
         for k in range(band.labels):
-            store(fronts, old + k * LANES, lowest)
-        for t in range(length):
-            weight = load(weights, (first + t) * LANES)
-            jump = tagged_like(add(add(lowest, splat(band.barrier)), multiply(weight, splat(band.cap))), lowest)
-            step = multiply(weight, splat(nearest))
-            lowest = splat(np.inf)
-            for k in range(band.labels):
-                at = old + k * LANES
-                near = minimum(load(fronts, at - LANES), load(fronts, at + LANES))
-                best = minimum(minimum(tagged_like(add(near, step), near), load(fronts, at)), jump)
-                if large:
-                    prefetch(costs, (first + t) * row + k * LANES + _AHEAD)
-                    prefetch(costs, (first + t) * row + k * LANES + _AHEAD + LANES // 2)
-                if wide:
-                    for d in range(2, len(band.costs) + 1):
-                        near = minimum(load(fronts, at - d * LANES), load(fronts, at + d * LANES))
-                        far = add(
-                            near, multiply(load(weights, (first + t) * LANES), splat(band.costs[np.uint64(d - 1)]))
-                        )
-                        best = minimum(best, tagged_like(far, near))
-                store(sources, t * row + k * LANES, best)
-                total = tagged(add(best, load(costs, (first + t) * row + k * LANES)), k)
-                store(fronts, new + k * LANES, total)
-                lowest = minimum(lowest, total)
-            old, new = new, old
-        store(sources, length * row, lowest)
-
-    forward.__qualname__ += f"{wide}{large}"
-    return helper(forward)
+            at = old + k * LANES
+            near = minimum(load(fronts, at - LANES), load(fronts, at + LANES))
+            best = minimum(minimum(tagged_like(add(near, step), near), load(fronts, at)), jump)
+            if large:
+                prefetch(costs, (first + t) * row + k * LANES + _AHEAD)
+                prefetch(costs, (first + t) * row + k * LANES + _AHEAD + LANES // 2)
+            if wide:
+                for d in range(2, len(band.costs) + 1):
+                    near = minimum(load(fronts, at - d * LANES), load(fronts, at + d * LANES))
+                    far = add(near, multiply(load(weights, (first + t) * LANES), splat(band.costs[np.uint64(d - 1)])))
+                    best = minimum(best, tagged_like(far, near))
+            store(sources, t * row + k * LANES, best)
+            total = tagged(add(best, load(costs, (first + t) * row + k * LANES)), k)
+            store(fronts, new + k * LANES, total)
+            lowest = minimum(lowest, total)
+        old, new = new, old
+    store(sources, length * row, lowest)
 
 
-_wide_pass, _large_pass, _small_pass = (
-    _forward_pass(True, True),
-    _forward_pass(False, True),
-    _forward_pass(False, False),
-)
-
-
-@helper
+@lean_helper
 def solve_block(costs: Floats, weights: Floats, first: int, length: int, band: Band, room: Room) -> None:
     """Run forward over `length` positions from `first`. A position's weight belongs to the edge that leads to it."""
     if len(band.costs) > 1:
-        _wide_pass(costs, weights, first, length, band, room)
+        _forward(costs, weights, first, length, band, room, True, True)
     elif len(costs) > _CACHED:
-        _large_pass(costs, weights, first, length, band, room)
+        _forward(costs, weights, first, length, band, room, False, True)
     else:
-        _small_pass(costs, weights, first, length, band, room)
+        _forward(costs, weights, first, length, band, room, False, False)
 
 
-@helper
+@lean_helper
 def trace_back(band: Band, room: Room, length: int, labels: Labels, first: int, across: int, along: int) -> None:
     """After `solve_block`, write each chain's best labels to labels[first + lane · across + position · along]."""
     sources, row = room.sources, band.labels * LANES

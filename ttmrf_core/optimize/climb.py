@@ -27,16 +27,16 @@ class Climb(ABC):
         if not isinstance(problem, Decomposition):
             raise ValueError(f"a run needs a Decomposition, not {type(problem).__name__}")
         self.problem = problem
-        oracle, states = problem.new_oracle(), np.zeros(1, STATE)
+        self._oracle, states = problem.new_oracle(), np.zeros(1, STATE)
         states["best_dual"], states["bound"], states["best_primal"] = -np.inf, -np.inf, np.inf
         self._point = Point(
-            oracle,
+            self._oracle.prices,
             problem.scales,
             states,
             log=np.zeros(checks.integer("budget", budget, 1, MAX_BUDGET), CALL),
             g=np.empty(problem.components, COMPONENT),
             span=np.empty(problem.multipliers if remembers else problem.components, COORDINATE),
-            slots=np.zeros(len(oracle.prices), np.uint32),
+            slots=np.zeros(len(self._oracle.prices), np.uint32),
             labels=np.zeros(problem.variables, np.int64),
             trial_labels=np.zeros(problem.variables, np.int64),
         )
@@ -68,15 +68,15 @@ class Climb(ABC):
     def nbytes(self) -> int:
         """About how much memory a copy takes."""
         point = self._point
-        return int(2 * point.oracle.prices.nbytes + point.log.nbytes + point.g.nbytes + point.span.nbytes)
+        return int(2 * point.prices.nbytes + point.log.nbytes + point.g.nbytes + point.span.nbytes)
 
     def labellings(self) -> tuple[Ints, Ints]:
         """The rows' and the columns' labels at the point last evaluated; see `Decomposition.labellings`."""
-        return self.problem.labellings(self._point.oracle)
+        return self.problem.labellings(self._oracle)
 
     def multipliers(self) -> Floats:
         """λ at the point last evaluated, in each variable's first tree: on a grid, the rows'."""
-        return self.problem.first_multipliers(self._point.oracle)
+        return self.problem.first_multipliers(self._oracle)
 
     def advance(self, calls: int) -> None:
         """Spend `calls` more oracle calls, and finish the line search that is then under way."""
@@ -100,8 +100,9 @@ class Climb(ABC):
         """A run at the same point that goes on by itself, to another budget if one is given."""
         twin, point = copy.copy(self), self._point
         calls = len(point.log) if budget is None else checks.integer("budget", budget, self.calls, MAX_BUDGET)
+        twin._oracle = copy_oracle(self._oracle)
         twin._point = Point(
-            copy_oracle(point.oracle),
+            twin._oracle.prices,
             point.scales,
             point.states.copy(),
             _copied(point.log, self.calls, calls),

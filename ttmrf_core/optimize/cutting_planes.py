@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ttmrf_core.arrays import Floats
-from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_helper
 
 SERIOUS_GAIN = 0.1  # the share of the predicted gain that moves the centre
 ABSENT = 1e300  # the error of a cut that is not there yet
@@ -28,7 +28,7 @@ def new_cuts(size: int) -> Cuts:
     return Cuts(np.zeros((size + 1, size + 1)), np.full(size + 1, ABSENT), np.zeros(size + 1), np.zeros(size + 1))
 
 
-@helper
+@lean_helper
 def plan(cuts: Cuts, t: float) -> float:
     """Solve (9) with weight 1/t, and return the gain that the model predicts. The point is centre + t · aggregate.
 
@@ -54,7 +54,7 @@ def plan(cuts: Cuts, t: float) -> float:
     return _aggregate(cuts, t)
 
 
-@helper
+@lean_helper
 def _aggregate(cuts: Cuts, t: float) -> float:
     gram, errors, shares, products = cuts
     error = length2 = 0.0
@@ -69,7 +69,7 @@ def _aggregate(cuts: Cuts, t: float) -> float:
     return float(t * gram[0, 0] + error)
 
 
-@helper
+@lean_helper
 def least_useful(cuts: Cuts) -> int:
     """The cut to replace: an absent one, or else the one with the least share and then the greatest error."""
     worst = 1
@@ -80,7 +80,7 @@ def least_useful(cuts: Cuts) -> int:
     return worst
 
 
-@helper
+@lean_helper
 def judge(cuts: Cuts, new: int, t: float, gain: float, predicted: float) -> bool:
     """Enter the cut `new`, whose products are in `gram`. If the gain was serious, the centre moves: say so."""
     cuts.errors[new] = max(gain - t * cuts.gram[0, new], 0.0)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_helper
 
 SCALE = math.sqrt(2)
 
@@ -40,7 +40,7 @@ class ForestOracle(NamedTuple):
     choices: Ints  # each copy's state
 
 
-@helper
+@lean_helper
 def solve_forest(oracle: ForestOracle) -> float:
     prices, costs = oracle.prices, oracle.costs
     for item in oracle.items:
@@ -55,7 +55,7 @@ def solve_forest(oracle: ForestOracle) -> float:
     return _solve_trees(oracle.nodes, 0, len(oracle.nodes), costs, oracle.choices)
 
 
-@helper
+@lean_helper
 def _solve_trees(nodes: Any, first: int, end: int, costs: Floats, choices: Ints) -> float:
     """Pass minima up to the roots, overwriting the nodes' costs; then choose on the way down."""
     for index in range(end - 1, first - 1, -1):
@@ -77,7 +77,7 @@ def _solve_trees(nodes: Any, first: int, end: int, costs: Floats, choices: Ints)
     return total
 
 
-@helper
+@lean_helper
 def _best(node: Any, above: int, costs: Floats) -> tuple[float, int]:
     least, best, table = np.inf, 0, node["table"] + above * node["far"]
     for label in range(node["labels"]):
@@ -86,7 +86,7 @@ def _best(node: Any, above: int, costs: Floats) -> tuple[float, int]:
     return least, best
 
 
-@helper
+@lean_helper
 def forest_subgradient(oracle: ForestOracle, g: Any) -> tuple[int, int]:
     choices, count, disputes = oracle.choices, 0, 0
     for index, item in enumerate(oracle.items):
@@ -110,7 +110,7 @@ def forest_subgradient(oracle: ForestOracle, g: Any) -> tuple[int, int]:
     return count, disputes
 
 
-@helper
+@lean_helper
 def polish_forest(oracle: ForestOracle, labels: Ints, turn: int) -> float:
     """Start from one copy's labels and re-solve each block with the rest fixed; return the energy."""
     costs, nodes, starts = oracle.costs, oracle.free_nodes, oracle.arc_starts
@@ -132,7 +132,7 @@ def polish_forest(oracle: ForestOracle, labels: Ints, turn: int) -> float:
     return energy
 
 
-@helper
+@lean_helper
 def _local(oracle: ForestOracle, labels: Ints, variable: int, label: int, below: int, penalty: float) -> float:
     """What a label costs by itself, and with the neighbours that have a label and a number under `below`."""
     cost: float = oracle.theta[oracle.items[variable]["theta"] + label]

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.lean import lean_helper, lean_kernel
 
-from .ledger import ROUNDING
-from .pairwise import Pairwise
+from .ledger import EPSILON, ROUNDING
+from .pairwise import Pairwise, graph_energy, lowest_costs
 
-EPSILON = 2.0**-52
 CEILING = 1e200  # Messages that grow for ever stop here, since +inf means that a label is impossible.
 
 
@@ -43,11 +42,11 @@ class GraphMessages:
     def __init__(self, graph: Pairwise, reweighted: bool = True, chains: int = 1) -> None:
         self._graph, counts = graph, np.diff(graph.starts)
         room = np.maximum(counts[graph.first], counts[graph.second])
-        node_minima, edge_minima = lowest_costs(graph)
-        minima = np.concatenate([node_minima, edge_minima])
+        minima = lowest_costs(graph)
+        node_minima, edge_minima = np.split(np.where(minima < np.inf, minima, 0), [len(counts)])
         self.floor, self.margin = float(minima.sum()), ROUNDING * float(np.abs(minima[minima < np.inf]).sum())
-        self._arcs = arcs = _arcs(graph, np.cumsum(room) - room, np.where(edge_minima < np.inf, edge_minima, 0))
-        self._unary = graph.unary - np.repeat(np.where(node_minima < np.inf, node_minima, 0), counts)
+        self._arcs = arcs = _arcs(graph, np.cumsum(room) - room, edge_minima)
+        self._unary = graph.unary - np.repeat(node_minima, counts)
         crossing = np.maximum(arcs.middles - arcs.starts[:-1], arcs.starts[1:] - arcs.middles)
         self._shares = 1 / np.maximum(crossing, chains) if reweighted else np.ones(len(counts))
         self._scratch = np.empty((2, counts.max()))
@@ -66,28 +65,6 @@ class GraphMessages:
         return labels, graph_energy(graph, labels)
 
 
-def lowest_costs(graph: Pairwise) -> tuple[Floats, Floats]:
-    """The least cost of each variable and of each edge."""
-    starts, table_of = np.unique(graph.table_starts, return_inverse=True)
-    counts, ends = np.diff(graph.starts), np.empty_like(starts)
-    ends[table_of] = graph.table_starts + counts[graph.first] * counts[graph.second]
-    tables, limits = np.append(graph.tables, 0), np.column_stack([starts, ends]).ravel()
-    low, high = (extreme.reduceat(tables, limits)[::2][table_of] for extreme in (np.minimum, np.maximum))
-    return np.minimum.reduceat(graph.unary, graph.starts[:-1]), graph.weights * np.where(graph.weights < 0, high, low)
-
-
-@kernel
-def graph_energy(graph: Pairwise, labels: Ints) -> float:
-    energy = 0.0
-    for a in range(len(labels)):
-        energy += graph.unary[graph.starts[a] + labels[a]]
-    for edge in range(len(graph.first)):
-        a, b = graph.first[edge], graph.second[edge]
-        entry = labels[a] * (graph.starts[b + 1] - graph.starts[b]) + labels[b]
-        energy += graph.weights[edge] * graph.tables[graph.table_starts[edge] + entry]
-    return energy
-
-
 def _arcs(graph: Pairwise, message_starts: Ints, lowest: Floats) -> Arcs:
     counts = np.diff(graph.starts)
     here, other = np.concatenate([graph.first, graph.second]), np.concatenate([graph.second, graph.first])
@@ -102,7 +79,7 @@ def _arcs(graph: Pairwise, message_starts: Ints, lowest: Floats) -> Arcs:
     )  # fmt: skip
 
 
-@kernel
+@lean_kernel
 def sweep(
     starts: Ints, unary: Floats, tables: Floats, arcs: Arcs, shares: Floats, messages: Floats, scratch: Floats,
     forward: bool,
@@ -135,14 +112,15 @@ def sweep(
             strides = arcs.table[arc], arcs.near[arc], arcs.far[arc]
             rise = _send(scratch, count, low, tables, strides, arcs.weight[arc], arcs.lowest[arc], messages, at, others)
             if rise == np.inf:
-                unary[starts[a] : starts[a + 1]] = np.inf
+                for p in range(count):
+                    unary[starts[a] + p] = np.inf
                 return np.inf
             gained += low + rise
             error += abs(gained) + abs(low) + rise
     return gained - error * EPSILON
 
 
-@helper
+@lean_helper
 def _send(
     scratch: Floats, count: int, low: float, tables: Floats, strides: tuple[int, int, int], weight: float,
     lowest: float, messages: Floats, at: int, others: int,
@@ -162,7 +140,7 @@ def _send(
     return rise
 
 
-@kernel
+@lean_kernel
 def _label(starts: Ints, unary: Floats, tables: Floats, arcs: Arcs, messages: Floats, labels: Ints) -> None:
     for a in range(len(labels)):
         low, labels[a] = np.inf, 0

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_helper
 from ttmrf_core.mrf.grid import WeightedGrid
 
 from .chains import Band, Labels, Room, new_room, solve_block, trace_back
@@ -102,7 +102,7 @@ def _in_blocks(*sides: Floats) -> Floats:
     return packed
 
 
-@helper
+@lean_helper
 def solve_grid(oracle: GridOracle) -> float:
     band, room, pitch = oracle.band, oracle.room, oracle.pitch
     row_blocks, dual, position = -(-oracle.height // LANES), oracle.diagonal, 0
@@ -119,7 +119,7 @@ def solve_grid(oracle: GridOracle) -> float:
     return dual
 
 
-@helper
+@lean_helper
 def grid_subgradient(oracle: GridOracle, g: Any) -> tuple[int, int]:
     height, width, choices = oracle.height, oracle.width, oracle.choices
     row, image = oracle.band.labels * LANES, oracle.pitch * oracle.depth

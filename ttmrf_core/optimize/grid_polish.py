@@ -3,14 +3,14 @@
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_helper
 
 from .chains import solve_block, trace_back
 from .grid_oracle import GridOracle
 from .lanes import LANES
 
 
-@helper
+@lean_helper
 def polish_grid(oracle: GridOracle, labels: Ints, turn: int) -> float:
     """Start from the rows' labels or, at odd turns, the columns'; fill `labels` and return their energy."""
     band, choices, width, pitch = oracle.band, oracle.choices, oracle.width, oracle.pitch
@@ -32,12 +32,12 @@ def polish_grid(oracle: GridOracle, labels: Ints, turn: int) -> float:
     return energy
 
 
-@helper
+@lean_helper
 def _cost(costs: Floats, cap: float, distance: int) -> float:
     return 0.0 if distance == 0 else cap if distance > len(costs) else costs[np.uint64(distance - 1)]
 
 
-@helper
+@lean_helper
 def _resolve(oracle: GridOracle, rows: bool) -> None:
     """Alternate chains do not touch, so they are solved together. Steps count pixels, and strides padded ones."""
     band, costs, polished = oracle.band, oracle.spare_costs, 2 * oracle.pitch * oracle.depth

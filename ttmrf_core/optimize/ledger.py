@@ -9,6 +9,7 @@ from ttmrf_core.mrf import Model
 
 from .result import MinimizeResult, StopReason
 
+EPSILON = 2.0**-52
 ROUNDING = 2.0**-47  # above the relative error of a pairwise sum of doubles, however many
 REPORT_SECONDS = 0.03
 
@@ -17,14 +18,15 @@ class Ledger:
     def __init__(self, model: Model, budget: int) -> None:
         self._model = model
         self._dual, self._primal = np.empty(budget), np.empty(budget)
-        self._reported = -np.inf
+        self._reported, self._exact = -np.inf, False
         self.labels: Ints = np.zeros(model.variable_count, np.int64)
         self.bound, self.energy, self.spent, self.note = -np.inf, np.inf, 0, ""
 
-    def offer(self, labels: Ints, energy: float) -> None:
-        """Keep `labels`, which must not change afterwards, if they are the best so far."""
-        if energy < self.energy or self.energy == np.inf:
-            self.labels, self.energy = labels, float(energy)
+    def offer(self, labels: Ints, energy: float | None = None) -> None:
+        """Keep `labels`, which must not change afterwards, if they are the best. By default the model prices them."""
+        price = self._model.energy(labels) if energy is None else float(energy)
+        if price < self.energy or self.energy == np.inf:
+            self.labels, self.energy, self._exact = labels, price, energy is None
 
     def record(self, dual: float = -np.inf) -> None:
         self._dual[self.spent], self._primal[self.spent] = dual, self.energy
@@ -38,7 +40,7 @@ class Ledger:
     def result(self, stop: StopReason | None = None) -> MinimizeResult:
         dual, primal, energy = self._dual[: self.spent], self._primal[: self.spent], self.energy
         if stop is not None:  # A kernel adds in its own order, so its last digits can differ from the model's.
-            energy = self._model.energy(self.labels)
+            energy = energy if self._exact else self._model.energy(self.labels)
             dual, primal = np.minimum(dual, energy), np.where(primal == self.energy, energy, np.maximum(primal, energy))
         self._reported = time.perf_counter()
         return MinimizeResult(

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper
-from ttmrf_core.lean import lean_kernel
+from ttmrf_core.lean import lean_helper, lean_kernel
 
+from .oracle import Oracle
 from .point import (
     BAD_STEP,
     DIVERGED,
@@ -27,7 +27,9 @@ from .rules import apply_rule
 
 
 @lean_kernel
-def ascend(point: Point, rule: int, tuning: Tuning, program: Ints, memory: Floats, probes: Any, until: int) -> None:
+def ascend(
+    point: Point, oracle: Oracle, rule: int, tuning: Tuning, program: Ints, memory: Floats, probes: Any, until: int
+) -> None:
     """Iterate, at least once, until `until` calls are spent or the run stops. The first call of all is at λ = 0."""
     state, asking = point.states[0], probes[0]
     while state["status"] == GOING:
@@ -37,7 +39,7 @@ def ascend(point: Point, rule: int, tuning: Tuning, program: Ints, memory: Float
             step = apply_rule(rule, ray) if state["calls"] else 0.0
             if asking["asked"] <= asking["answered"]:
                 break
-            asking["gains"][asking["answered"]] = call_oracle(point, asking["wanted"], True) - ray.dual
+            asking["gains"][asking["answered"]] = call_oracle(point, oracle, asking["wanted"], True) - ray.dual
             asking["slopes"][asking["answered"]] = products(point)[0]
             asking["answered"] += 1
         probed, asking["answered"] = asking["answered"] > 0, 0
@@ -49,18 +51,17 @@ def ascend(point: Point, rule: int, tuning: Tuning, program: Ints, memory: Float
         elif probed and step == 0:
             state["status"] = verdict(point) or JAMMED
         elif known or state["calls"] < len(point.log):
-            _arrive(
-                point, tuning, step, point.log[state["calls"] - 1]["dual"] if known else call_oracle(point, step, True)
-            )
+            dual = point.log[state["calls"] - 1]["dual"] if known else call_oracle(point, oracle, step, True)
+            _arrive(point, tuning, step, dual)
         else:
             state["status"] = verdict(point)
         if probed and state["iteration"] == ray.k:
-            call_oracle(point, 0.0, False)  # Undo the last probe; the point is known, so this is not counted.
+            call_oracle(point, oracle, 0.0, False)  # Undo the last probe; the point is known, so this is not counted.
         if state["calls"] >= until:
             return
 
 
-@helper
+@lean_helper
 def _arrive(point: Point, tuning: Tuning, step: float, dual: float) -> None:
     """Move to the point last evaluated, and start the next ray there."""
     state = point.states[0]
@@ -69,7 +70,7 @@ def _arrive(point: Point, tuning: Tuning, step: float, dual: float) -> None:
     state["length2"] = bend(point, tuning, step) if tuning.deflection or tuning.momentum else follow_subgradient(point)
 
 
-@helper
+@lean_helper
 def bend(point: Point, tuning: Tuning, step: float) -> float:
     """The new direction is g + β · the last one. Deflection takes β > 0 only if g turns back, to damp the zigzag.
 

@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 from numba.extending import overload
 
+from ttmrf_core.lean import HELPER_OPTIONS
+
 from .forest_oracle import ForestOracle, forest_subgradient, polish_forest, solve_forest
 from .grid_oracle import GridOracle, grid_subgradient, moved_apart, solve_grid
 from .grid_polish import polish_grid
@@ -20,7 +22,7 @@ def _by_kind(on_grid: Callable[..., T], on_forest: Callable[..., T]) -> Callable
     def choose(oracle: Any, *arguments: Any) -> Callable[..., T]:
         return on_grid if oracle.instance_class is GridOracle else on_forest
 
-    overload(operation, jit_options={"error_model": "numpy", "no_cfunc_wrapper": True}, strict=False)(choose)
+    overload(operation, jit_options=HELPER_OPTIONS, strict=False)(choose)
     return cast("Callable[..., T]", operation)
 
 

@@ -9,7 +9,7 @@ from ttmrf_core.arrays import Floats
 from ttmrf_core.lean import lean_kernel
 
 from .grid_oracle import GridOracle, locate
-from .oracle import solve
+from .oracle import Oracle, solve
 from .point import Point, probe_now
 from .rules import PRECISION
 
@@ -30,10 +30,10 @@ def _solve(oracle: GridOracle) -> float:
     return solve(oracle)
 
 
-def _whole_tangents(point: Point) -> Tangents:
+def _whole_tangents(point: Point, oracle: Oracle) -> Tangents:
     def tangents(steps: Floats | float) -> Floats:
         step = float(np.ravel(steps)[0])
-        dual, slope = probe_now(point, step, False)
+        dual, slope = probe_now(point, oracle, step, False)
         return np.array([[dual - slope * step, slope]])
 
     return tangents
@@ -56,15 +56,14 @@ def _chain_tangents(point: Point, oracle: GridOracle) -> Tangents:
     return tangents
 
 
-def trace_profile(point: Point, longest: float) -> Profile:
-    """Find every kink up to `longest`. This spoils `point`.
+def trace_profile(point: Point, oracle: Oracle, longest: float) -> Profile:
+    """Find every kink up to `longest`. This spoils the point and its oracle.
 
     Where two tangents of a concave function cross, its value either lies on them, which proves a kink,
     or gives a third tangent between them. A grid's profile is a sum over chains, each with few kinks.
     Every chain can be at a step of its own, so one oracle call settles one such question for all of them.
     """
-    oracle = point.oracle
-    tangents = _chain_tangents(point, oracle) if isinstance(oracle, GridOracle) else _whole_tangents(point)
+    tangents = _chain_tangents(point, oracle) if isinstance(oracle, GridOracle) else _whole_tangents(point, oracle)
     first, last = tangents(0.0), tangents(longest)
     noise = PRECISION * (np.abs(first[:, 0]).max() + longest * np.abs(last[:, 1]).max())
     chains, lefts, rights = np.arange(len(first)), first, last

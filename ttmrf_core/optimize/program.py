@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_helper
 
 from .ray import Ray
 
@@ -27,7 +27,7 @@ COPY, ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MODULO, MIN, MAX, LESS, EQUAL, CHO
 NO_PROGRAM = np.zeros((0, 5), np.int64)
 
 
-@helper
+@lean_helper
 def run_program(ray: Ray) -> float:
     row, result = ray.memory, 0.0
     row[0], row[1], row[2], row[3], row[4] = ray.k, math.sqrt(ray.g2), ray.g2, ray.dual, ray.previous_dual
@@ -40,7 +40,7 @@ def run_program(ray: Ray) -> float:
     return result
 
 
-@helper
+@lean_helper
 def _apply(operation: int, a: float, b: float, c: float) -> float:
     """NaN spreads through everything but the branch that is not chosen."""
     if operation == CHOOSE:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats
-from ttmrf_core.jit import kernel
+from ttmrf_core.lean import lean_kernel
 
 from .climb import Climb
 from .decomposition import Decomposition
@@ -34,15 +34,19 @@ def _dot(short: Floats, long: Floats) -> float:
     return float(np.einsum("i,i", short, long[: len(short)]))
 
 
-@kernel
 def _arrive(point: Point, step: float) -> Floats:
     """Move by `step`, and return the newest subgradient over the span."""
+    state = point.states[0]
+    g = np.zeros(state["spanned"] + state["components"])
+    _settle_and_spread(point, step, g)
+    return g[: state["spanned"]]
+
+
+@lean_kernel
+def _settle_and_spread(point: Point, step: float, g: Floats) -> None:
     settle(point, step, 0.0)
-    count = point.states[0]["components"]
-    g = np.zeros(point.states[0]["spanned"] + count)
-    for i in range(count):
+    for i in range(point.states[0]["components"]):
         g[enrol(point, point.g[i])] = point.g[i]["value"]
-    return g[: point.states[0]["spanned"]]
 
 
 class QuasiNewton(Climb):
@@ -52,7 +56,7 @@ class QuasiNewton(Climb):
         self._memory = checks.integer("memory", memory, 1, 100)
         super().__init__(problem, budget, remembers=True)
         self._pairs: list[_Pair] = []
-        self._state["dual"] = probe_now(self._point, 0.0, True)[0]
+        self._state["dual"] = probe_now(self._point, self._oracle, 0.0, True)[0]
         self._g = _arrive(self._point, 0.0)
         self._state["iteration"], self._state["status"] = 1, verdict(self._point)
 
@@ -89,7 +93,7 @@ class QuasiNewton(Climb):
         low, high, step = 0.0, math.inf, 1.0
         for _ in range(min(_TRIALS, len(self._point.log) - self.calls) if promised > 0 else 0):
             step = min(step, longest)
-            dual, slope = probe_now(self._point, step, True)
+            dual, slope = probe_now(self._point, self._oracle, step, True)
             if dual - self._state["dual"] < _SUFFICIENT_GAIN * step * promised:
                 high = step
             elif slope > _FLATTER * promised and step < longest:

@@ -7,8 +7,9 @@ import numpy as np
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_helper
 
+from .oracle import Oracle
 from .point import LONGEST_STEP, Point, primal_estimate, probe_now
 
 MOST_PROBES = 60  # in one iteration of a compiled rule
@@ -51,12 +52,14 @@ class LiveRay(Ray):
     """The ray that a rule written in Python gets."""
 
     point: Point
+    oracle: Oracle
 
     def probe(self, step: float) -> tuple[float, float]:
         """Spend one oracle call at λ + step · g; return the gain in the dual, and its slope there."""
         if self.point.states["calls"][0] == len(self.point.log):
             raise ValueError("the budget is spent: a rule may probe at most ray.calls_left times")
-        dual, slope = probe_now(self.point, checks.number("a probe's step", step, 0, LONGEST_STEP * self.unit), True)
+        step = checks.number("a probe's step", step, 0, LONGEST_STEP * self.unit)
+        dual, slope = probe_now(self.point, self.oracle, step, True)
         return dual - self.dual, slope
 
 
@@ -66,7 +69,7 @@ class StepRule(Protocol):
     def step(self, ray: LiveRay) -> float: ...
 
 
-@helper
+@lean_helper
 def ray_at(point: Point, memory: Floats, tuning: Tuning, program: Ints, probes: Any) -> Ray:
     state = point.states[0]
     return Ray(
@@ -76,7 +79,7 @@ def ray_at(point: Point, memory: Floats, tuning: Tuning, program: Ints, probes: 
     )  # fmt: skip
 
 
-@helper
+@lean_helper
 def probe(ray: Ray, step: float) -> tuple[float, float]:
     """For compiled rules: the gain in the dual at λ + step · g, and its slope there, for one oracle call.
 

@@ -15,9 +15,9 @@ from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.model import checked_model
 
-from .graph_messages import CEILING, EPSILON, GraphMessages, graph_energy
-from .ledger import ROUNDING, Ledger
-from .pairwise import Pairwise, pairwise, spans
+from .graph_messages import CEILING, GraphMessages
+from .ledger import EPSILON, ROUNDING, Ledger
+from .pairwise import Pairwise, graph_energy, pairwise, spans
 from .result import MinimizeResult, StopReason
 
 MAX_COLUMNS = 500_000

@@ -6,7 +6,7 @@ searches but give no details, so each is one standard form.
 
 import math
 
-from ttmrf_core.jit import helper
+from ttmrf_core.lean import lean_helper
 
 from .program import run_program
 from .ray import MOST_PROBES, Ray, probe
@@ -17,37 +17,37 @@ TRIALS = 8
 PRECISION = 1e-11  # gains below this share of the dual are round-off
 
 
-@helper
+@lean_helper
 def constant(ray: Ray) -> float:
     """The same step every time."""
     return ray.tuning.step
 
 
-@helper
+@lean_helper
 def harmonic(ray: Ray) -> float:
     """a/k: the steps vanish, but their sum does not stop growing."""
     return ray.tuning.step / ray.k
 
 
-@helper
+@lean_helper
 def square_root(ray: Ray) -> float:
     """a/√k."""
     return ray.tuning.step / math.sqrt(ray.k)
 
 
-@helper
+@lean_helper
 def geometric(ray: Ray) -> float:
     """a·rᵏ: the steps have a finite sum, so the run can stop short."""
     return float(ray.tuning.step * ray.tuning.ratio ** float(ray.k))
 
 
-@helper
+@lean_helper
 def polyak(ray: Ray) -> float:
     """Aim at the best energy so far, since the optimum is not known."""
     return ray.tuning.gamma * (ray.best_primal - ray.dual) / ray.g2
 
 
-@helper
+@lean_helper
 def adaptive(ray: Ray) -> float:
     """Aim δ above the best dual so far; trust δ more after a gain, less after a loss (eqs. 6 and 7)."""
     if ray.k == 1:
@@ -60,7 +60,7 @@ def adaptive(ray: Ray) -> float:
     return (ray.best_dual - ray.dual + delta) / ray.g2
 
 
-@helper
+@lean_helper
 def halve_until_gain(ray: Ray, first: float) -> float:
     """Halve the step until it gains enough (Armijo's test), or the trials run out."""
     step = 2 * first
@@ -72,17 +72,17 @@ def halve_until_gain(ray: Ray, first: float) -> float:
     return step
 
 
-@helper
+@lean_helper
 def backtracking(ray: Ray) -> float:
     return halve_until_gain(ray, ray.unit)
 
 
-@helper
+@lean_helper
 def adaptive_backtracking(ray: Ray) -> float:
     return halve_until_gain(ray, adaptive(ray))
 
 
-@helper
+@lean_helper
 def fletcher(ray: Ray) -> float:
     """Bracket, then section by parabolas, until the step gains enough and the slope is flatter."""
     low, low_gain, low_slope = 0.0, 0.0, ray.g2
@@ -107,7 +107,7 @@ def fletcher(ray: Ray) -> float:
     return step
 
 
-@helper
+@lean_helper
 def exact(ray: Ray) -> float:
     """The nearest top of the profile: intersect a rising tangent and one that is not, until the point lies on both."""
     rise_at_zero, rise = 0.0, ray.g2
@@ -138,7 +138,7 @@ SEARCHES = ("backtracking", "adaptive_backtracking", "fletcher", "exact")
 TYPED = len(RULES)
 
 
-@helper
+@lean_helper
 def apply_rule(index: int, ray: Ray) -> float:
     """Call the rule at `index` in RULES, or at TYPED the ray's program. One compiled loop can so serve them all."""
     if index == 0:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import helper, kernel
+from ttmrf_core.lean import lean_helper, lean_kernel
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.grid import WeightedGrid, weighted_grid
 
@@ -36,7 +36,7 @@ from .integer_lanes import (
 )
 from .lanes import LANES, aligned
 from .ledger import ROUNDING
-from .pairwise import MAX_ENERGY
+from .pairwise import MAX_ENERGY, largest
 
 Wholes = NDArray[np.int32]
 
@@ -82,8 +82,10 @@ class Wavefront:
         weights = np.concatenate([grid.left.ravel(), grid.above.ravel()])
         if min(rows, columns) < 2 or padded > 3 * grid.unary.size + 10**6 or profile is None or weights.min() < 0:
             return None
-        sizes = np.abs(model.tables).max(initial=0, where=model.tables < np.inf), np.abs(model.weights).max(initial=0)
-        if max(sizes) >= MAX_ENERGY or weights.max() * profile[-1] < 1 / MAX_ENERGY:
+        if (
+            max(largest(model.tables), largest(model.weights)) >= MAX_ENERGY
+            or weights.max() * profile[-1] < 1 / MAX_ENERGY
+        ):
             return None
         front = cls(grid, profile, reweighted)
         if front.floor == np.inf:
@@ -127,7 +129,7 @@ def _profile(table: Floats) -> Floats | None:
     return np.asarray(rises[: np.flatnonzero(rises < rises[-1]).max(initial=-1) + 2])
 
 
-@kernel
+@lean_kernel
 def _pack(
     unary: Floats, weights: Floats, profile: Floats, quantum: float, clamp: float, lowest: Floats,
     packed: Wholes, costs: Wholes,
@@ -160,7 +162,7 @@ def _pack(
     return exact
 
 
-@kernel
+@lean_kernel
 def _pass(unary: Wholes, costs: Wholes, messages: Wholes, scratch: Wholes, halve: int, forward: bool) -> int:
     """Send every message one way, and give the sum of the constants taken out of them."""
     steps, slots, labels, _ = unary.shape
@@ -209,7 +211,7 @@ def _pass(unary: Wholes, costs: Wholes, messages: Wholes, scratch: Wholes, halve
     return gained
 
 
-@helper
+@lean_helper
 def _cross_bands(messages: Wholes, step: int, forward: bool) -> None:
     _, slots, _, labels, _ = messages.shape
     top = (2 * (step + 1 if forward else step) * slots + 1) * labels
@@ -221,7 +223,7 @@ def _cross_bands(messages: Wholes, step: int, forward: bool) -> None:
             put(messages, bottom + k, to_previous_lane(get(messages, top + k)))
 
 
-@kernel
+@lean_kernel
 def _label(unary: Wholes, costs: Wholes, messages: Wholes, chosen: Wholes) -> None:
     """The labels of a step go to chosen[step + 1]."""
     steps, slots, labels, _ = unary.shape
@@ -240,7 +242,7 @@ def _label(unary: Wholes, costs: Wholes, messages: Wholes, chosen: Wholes) -> No
             put(chosen, pixel + slots, best)
 
 
-@helper
+@lean_helper
 def _cost(costs: Wholes, edge: int, neighbour: object, label: int) -> object:
     reach, cost = costs.shape[3], fill(0)
     minus_jump = least(minus(neighbour, fill(label)), minus(fill(label), neighbour))
@@ -249,7 +251,7 @@ def _cost(costs: Wholes, edge: int, neighbour: object, label: int) -> object:
     return cost
 
 
-@kernel
+@lean_kernel
 def _unpack(chosen: Wholes, unary: Floats, table: Floats, left: Floats, above: Floats, labels: Ints) -> float:
     """Fill `labels` and give their energy."""
     band, energy = chosen.shape[1] - 1, 0.0

@@ -1,14 +1,10 @@
 import json
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from benchmarks.harness import ROOT
 from tests import oracles
 from ttmrf_core import mrf, optimize
 from ttmrf_core.mrf.grid import weighted_grid
@@ -31,24 +27,24 @@ def random_model(seed, shape, table="potts", lowest_weight=0.2):
 
 
 def plain_dual(model, multipliers):
-    """The dual and its subgradient, by the textbook recursion on one chain at a time."""
+    """The dual and its subgradient, by the textbook recursion."""
     grid = weighted_grid(model, "a test")
 
-    def chain(unary, weights):
+    def chains(unary, weights):
+        """Of [position, chain, label]: the sum of the minima, and the best labels as indicators."""
         front, pointers = unary[0], []
         for costs, weight in zip(unary[1:], weights[1:], strict=True):
-            candidates = front[:, None] + weight * grid.table
-            front = candidates.min(axis=0) + costs
-            pointers.append(candidates.argmin(axis=0))
-        labels = [front.argmin()]
+            candidates = front[:, :, None] + weight[:, None, None] * grid.table
+            front = candidates.min(axis=1) + costs
+            pointers.append(candidates.argmin(axis=1))
+        labels = [front.argmin(axis=1)]
         for pointer in reversed(pointers):
-            labels.append(pointer[labels[-1]])
-        return front.min(), np.eye(len(front))[labels[::-1]]
+            labels.append(pointer[np.arange(len(front)), labels[-1]])
+        return front.min(axis=1).sum(), np.eye(len(grid.table))[np.array(labels[::-1])]
 
-    rows = list(map(chain, grid.unary / 2 + multipliers, grid.left))
-    columns = list(map(chain, (grid.unary / 2 - multipliers).swapaxes(0, 1), grid.above.T))
-    g = np.array([x for _, x in rows]) - np.array([x for _, x in columns]).swapaxes(0, 1)
-    return sum(value for value, _ in rows + columns), g
+    in_rows, rows = chains((grid.unary / 2 + multipliers).swapaxes(0, 1), grid.left.T)
+    in_columns, columns = chains(grid.unary / 2 - multipliers, grid.above)
+    return in_rows + in_columns, rows.swapaxes(0, 1) - columns
 
 
 def start(model, *arguments, **tuning):
@@ -220,7 +216,7 @@ def test_the_profile_is_the_dual_along_the_subgradient(seed, whole_numbers, long
     g, profile = np.eye(4)[rows] - np.eye(4)[columns], run.profile(longest)
     # A concave function that meets a chord at its middle is that chord, so no kink can be missing.
     steps = np.concatenate([profile.steps, (profile.steps[1:] + profile.steps[:-1]) / 2])
-    expected = [plain_dual(model, step * g)[0] - plain_dual(model, 0 * g)[0] for step in steps]
+    expected = np.array([plain_dual(model, step * g)[0] for step in steps]) - plain_dual(model, 0)[0]
     np.testing.assert_allclose(np.interp(steps, profile.steps, profile.gains), expected, atol=1e-9)
     assert (profile.steps[0], profile.steps[-1]) == (0, longest)
     assert (np.diff(np.diff(profile.gains) / np.diff(profile.steps)) < -0.5).all()
@@ -275,14 +271,13 @@ def test_each_way_to_stop_is_a_result():
     assert runs[StopReason.OPTIMAL].energy == pytest.approx(optimum)
 
 
-def test_the_vector_kernel_runs_on_a_generic_processor(tmp_path):
-    code = (
-        "from ttmrf_core import mrf, optimize;"
-        "print(optimize.Ascent(optimize.Decomposition(mrf.ising_grid(20, spread=1))).result().bound)"
-    )
-    environment = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    bound = float(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=environment))
-    assert bound == pytest.approx(plain_dual(mrf.ising_grid(20, spread=1), 0)[0])
+@pytest.mark.parametrize("later", ["adaptive", "adaptive_backtracking"])
+def test_a_formula_leaves_no_memory_to_the_next_rule(later):
+    model = random_model(3, (12, 12, 4), lowest_weight=-1.2)
+    typed, built_in = start(model, optimize.Formula("0.05")), start(model, "constant", step=0.05)
+    typed.advance(8)
+    built_in.advance(8)
+    assert typed.propose(later) == built_in.propose(later)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from scipy.sparse.csgraph import maximum_flow
+from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 from tests.optimize.test_rivals import exact_minimum, middlebury, run
 from tests.oracles import seeds
@@ -17,13 +17,13 @@ from ttmrf_core.optimize.result import StopReason
 from ttmrf_core.optimize.search_trees import SINK, new_trees
 
 
-@given(seeds, st.sampled_from([2, 10, 400]), st.sampled_from([0.05, 1]))
-def test_the_cut_is_as_small_as_scipys_flow_is_large(seed, nodes, tied):
+@given(seeds, st.sampled_from([2, 10, 400]), st.sampled_from([0.05, 1]), st.sampled_from([-40, -8]))
+def test_the_cut_is_as_small_as_scipys_flow_is_large(seed, nodes, tied, lowest):
     random = np.random.default_rng(seed)
     first = random.integers(nodes, size=3 * nodes)
     second = (first + random.integers(1, min(nodes, 12), len(first))) % nodes
     forward, backward = random.integers(0, 9, (2, len(first)))
-    terminal = random.integers(-40, 41, nodes) * (random.random(nodes) < tied)
+    terminal = random.integers(lowest, 41, nodes) * (random.random(nodes) < tied)
     net, trees = network(nodes, first, second), new_trees(nodes)
     net.residual[::2], net.residual[1::2], net.terminal[:] = forward, backward, terminal
     saturate(net, trees)
@@ -32,9 +32,12 @@ def test_the_cut_is_as_small_as_scipys_flow_is_large(seed, nodes, tied):
     tails = np.concatenate([first, second, np.full(nodes, nodes), everyone])
     heads = np.concatenate([second, first, everyone, np.full(nodes, nodes + 1)])
     capacities = np.concatenate([forward, backward, terminal.clip(0), (-terminal).clip(0)]).astype(np.int32)
-    flow = maximum_flow(sparse.csr_array((capacities, (tails, heads)), (nodes + 2,) * 2), nodes, nodes + 1).flow_value
+    whole = sparse.csr_array((capacities, (tails, heads)), (nodes + 2,) * 2)
+    found = maximum_flow(whole, nodes, nodes + 1)
     sink_side = np.append(trees.side == SINK, [False, True])
-    assert capacities[~sink_side[tails] & sink_side[heads]].sum() == flow
+    assert capacities[~sink_side[tails] & sink_side[heads]].sum() == found.flow_value
+    reaching = breadth_first_order((whole - found.flow > 0).T, nodes + 1, return_predecessors=False)
+    assert sorted(reaching) == np.flatnonzero(sink_side).tolist()
 
 
 @given(seeds, st.sampled_from([0, 0.1, 0.3]), st.sampled_from([1, 1e-80, 1e80]))
@@ -59,6 +62,22 @@ def test_the_graph_cut_says_why_it_cannot_run():
         run("graph_cut", mrf.Model.from_factors([2, 3], []))
     with pytest.raises(ValueError, match=r"submodular model, but between variables 0 and 1 .* = 2 exceeds .* = 0"):
         run("graph_cut", mrf.Model.from_factors([2, 2], [([0, 1], np.eye(2))]))
+
+
+def test_parallel_edges_are_summed_before_they_are_judged():
+    factors = [([0], [0, 3]), ([2], [3, 0]), ([0, 2], np.eye(2)), ([1, 2], -np.eye(2)), ([2, 0], [[0, 4], [2, 0]])]
+    model = mrf.Model.from_factors([2] * 3, factors)
+    assert run("graph_cut", model).energy == exact_minimum(model)
+
+
+@given(seeds, st.sampled_from([0.1, 0.5, 3]), st.sampled_from([0, 0.05]))
+def test_on_a_grid_the_graph_cut_meets_the_lp(seed, coupling, observed):
+    random = np.random.default_rng(seed)
+    weights = coupling * random.random((7, 6)), coupling * random.random((6, 7))
+    model = mrf.grid_model(random.normal(size=(7, 7, 2)), [[0, 1], [2, 0.5]], *weights)
+    model = model.conditioned({int(v): int(v % 2) for v in np.flatnonzero(random.random(49) < observed)})
+    result = run("graph_cut", model)
+    assert result.energy == model.energy(result.labels) == pytest.approx(run("lp", model).bound, abs=1e-7)
 
 
 def small_stereo(random, power):

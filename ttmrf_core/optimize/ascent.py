@@ -67,11 +67,13 @@ class Ascent(Climb):
         if deflection and momentum:
             raise ValueError("give deflection or momentum, not both")
         super().__init__(problem, budget, remembers=bool(deflection or momentum))
-        self._memory = np.zeros(_MEMORY)
+        self._method, self._memory = method, np.zeros(_MEMORY)
         self._use(method, step)
         self._ascend(1)
 
     def _use(self, method: Rule, step: float | None) -> None:
+        if isinstance(self._method, Formula):  # Its row means nothing to another rule.
+            self._memory = np.zeros(_MEMORY)
         self._method, self._rule, self._program = method, TYPED, NO_PROGRAM
         if isinstance(method, Formula):
             self._program, self._memory = method.program, method.row()

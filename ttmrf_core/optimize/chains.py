@@ -40,11 +40,17 @@ class Room(NamedTuple):
     sources: Floats  # tagged with the best label before each; the last vector holds the minima
 
 
-def band_of(table: Floats, negative_weights: bool) -> Band | None:
+def jump_costs(table: Floats) -> Floats | None:
+    """What a jump of 1, 2, … labels adds to the diagonal; None unless the table is finite and depends on no more."""
     labels = np.arange(len(table))
-    if not 1 < len(table) <= TAGS or not np.array_equal(table, table[0, np.abs(labels[:, None] - labels)]):
+    if len(table) < 2 or np.isinf(table).any() or (table != table[0, np.abs(labels[:, None] - labels)]).any():
         return None
-    costs = table[0, 1:] - table[0, 0]
+    return np.asarray(table[0, 1:] - table[0, 0])
+
+
+def band_of(table: Floats, negative_weights: bool) -> Band | None:
+    if len(table) > TAGS or (costs := jump_costs(table)) is None:
+        return None
     if negative_weights or costs.min() < 0:
         return Band(costs, 0.0, _OUT_OF_REACH, len(table))
     reach = np.flatnonzero(costs < costs.max()).max(initial=0) + 1

@@ -13,7 +13,7 @@ from ttmrf_core.mrf import Model
 
 from .ledger import EPSILON, ROUNDING, Ledger
 from .moves import Mover
-from .pairwise import Pairwise, edge_cost, graph_energy, label_count, largest, lowest_costs, pairwise
+from .pairwise import Pairwise, edge_cost, label_count, largest, lowest_costs, pairwise
 from .result import MinimizeResult, StopReason
 
 _KEPT_FLOWS = 30_000_000  # edges × labels
@@ -28,7 +28,7 @@ def expansion(model: Model, budget: int) -> Iterator[MinimizeResult]:
     mover = Mover(graph, _penalty(graph))
     # A label's flow changes little from sweep to sweep, so each cut starts from the last.
     flows = np.zeros((count if count * len(graph.first) <= _KEPT_FLOWS else 1, len(graph.first)), np.float32)
-    ledger.offer(labels, graph_energy(graph, labels))
+    ledger.offer(labels)
     idle, alpha = 0, 0
     while idle < count and ledger.spent < budget:
         moved = mover.best(labels, alpha, flows[alpha % len(flows)])
@@ -37,7 +37,7 @@ def expansion(model: Model, budget: int) -> Iterator[MinimizeResult]:
         labels, idle, alpha = moved if gained else labels, 0 if gained else idle + 1, (alpha + 1) % count
         swept, due = alpha == 0 or idle == count, ledger.due()
         if (swept or due) and labels is not ledger.labels:
-            ledger.offer(labels, graph_energy(graph, labels))
+            ledger.offer(labels)
         if swept:
             ledger.record()
         if due:

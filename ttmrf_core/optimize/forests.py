@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ttmrf_core.arrays import Ints
-from ttmrf_core.jit import kernel
+from ttmrf_core.lean import lean_kernel
 
 from .forest_oracle import ARC, ITEM, NODE, ForestOracle
 from .pairwise import Pairwise, spans
@@ -97,7 +97,8 @@ def _free_forests(graph: Pairwise, arcs: Any, arc_starts: Ints, neighbours: Ints
     count = len(arc_starts) - 1
     order, sizes, parts = breadth_first(count, graph.first, graph.second), [[0]], []
     for turn, visits in enumerate((order, order[::-1].copy())):
-        sets = _acyclic_sets(visits, arc_starts, neighbours, np.full(count, -1), np.zeros(count + 1, np.int64))
+        sets = np.full(count, -1)
+        _acyclic_sets(visits, arc_starts, neighbours, sets, np.zeros(count + 1, np.int64))
         inner = arcs[:, sets[graph.first] == sets[graph.second]]
         nodes = _trees(visits[np.argsort(sets[visits], kind="stable")], inner, np.full(inner.shape[1], -1), zero)
         nodes["parent"][nodes["parent"] >= 0] += turn * count
@@ -106,8 +107,8 @@ def _free_forests(graph: Pairwise, arcs: Any, arc_starts: Ints, neighbours: Ints
     return np.cumsum(np.concatenate(sizes)), np.concatenate(parts)
 
 
-@kernel
-def _acyclic_sets(order: Ints, starts: Ints, neighbours: Ints, sets: Ints, met: Ints) -> Ints:
+@lean_kernel
+def _acyclic_sets(order: Ints, starts: Ints, neighbours: Ints, sets: Ints, met: Ints) -> None:
     """Put each variable in the first set that holds at most one of its earlier neighbours."""
     for variable in order:
         for arc in range(starts[variable], starts[variable + 1]):
@@ -118,4 +119,3 @@ def _acyclic_sets(order: Ints, starts: Ints, neighbours: Ints, sets: Ints, met: 
         for arc in range(starts[variable], starts[variable + 1]):
             met[sets[neighbours[arc]]] = 0
         sets[variable] = chosen
-    return sets

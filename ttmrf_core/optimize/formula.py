@@ -16,13 +16,12 @@ from ttmrf_core.arrays import Floats
 
 from . import program as code
 from .formula_syntax import Syntax, parse
-from .program import VARIABLES
+from .program import FUNCTIONS, VARIABLES
 
 MAX_CONSTANTS = 12
 MAX_DEPTH = 100  # operations inside one another
 
 GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi rho sigma tau phi psi omega".split()  # noqa: SIM905
-FUNCTIONS = {"sqrt": code.SQRT, "log": code.LOG, "ln": code.LOG, "exp": code.EXP, "abs": code.ABS}
 _LISTS = {"min": code.MIN, "max": code.MAX}
 _OPERATORS = {
     ast.Add: code.ADD, ast.Sub: code.SUBTRACT, ast.Mult: code.MULTIPLY, ast.Div: code.DIVIDE, ast.Pow: code.POWER,
@@ -112,10 +111,7 @@ class _Translation:
         match node:
             case ast.Name():
                 return self._leaf(node, tunable)
-            case ast.BinOp(ast.Name() as base, ast.Pow(), ast.Name() as power) if self._spelt(base, power) == [
-                "g",
-                "2",
-            ]:
+            case ast.BinOp(ast.Name() as base, ast.Pow(), ast.Name() as power) if self._is_g_squared(base, power):
                 return self.places["g2"]  # exactly, not through a root
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
                 sides = (
@@ -139,8 +135,8 @@ class _Translation:
                 return self._call(function, arguments, tunable)
         raise self.syntax.error(node, "a formula has only numbers, names, + - * / ^ %, comparisons and functions")
 
-    def _spelt(self, *names: ast.Name) -> list[str]:
-        return [self.syntax.token(name).text for name in names]
+    def _is_g_squared(self, base: ast.Name, power: ast.Name) -> bool:
+        return (self.syntax.token(base).text, self.syntax.token(power).text) == ("g", "2")
 
     def _fold(self, operation: int, places: list[int]) -> int:
         return functools.reduce(functools.partial(self._emit, operation), places)

@@ -6,11 +6,10 @@ import re
 from typing import NamedTuple
 
 from .formula_tokens import EDGE, FormulaError, Token, read_tokens
+from .program import FUNCTIONS
 
 MAX_LENGTH = 400
 MAX_NESTING = 20
-
-_FUNCTIONS = ("sqrt", "log", "ln", "exp", "abs")
 
 
 class Syntax(NamedTuple):
@@ -84,8 +83,8 @@ def _check_neighbours(text: str, tokens: list[Token]) -> None:
 
 def _joined(before: Token, token: Token) -> str:
     """The mend for two values with no sign between them."""
-    if before.text in _FUNCTIONS:
-        return f"write {before.text}({token.shown if token.text not in _FUNCTIONS else '…'})"
+    if before.text in FUNCTIONS:
+        return f"write {before.text}({token.shown if token.text not in FUNCTIONS else '…'})"
     if before.kind == token.kind == "number":
         return "write a number without spaces and with one point, or put * between two numbers"
     if token.kind == "number":  # Text from a PDF has lost the raising of its powers.

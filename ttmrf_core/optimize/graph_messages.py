@@ -12,7 +12,7 @@ from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.lean import lean_helper, lean_kernel
 
 from .ledger import EPSILON, ROUNDING
-from .pairwise import Pairwise, graph_energy, lowest_costs
+from .pairwise import Pairwise, lowest_costs
 
 CEILING = 1e200  # Messages that grow for ever stop here, since +inf means that a label is impossible.
 
@@ -58,11 +58,11 @@ class GraphMessages:
         sweep(*state, self._scratch, True)
         return self.floor + sweep(*state, self._scratch, False) - self.margin
 
-    def labelling(self, unary: Floats | None = None) -> tuple[Ints, float]:
+    def labelling(self, unary: Floats | None = None) -> Ints:
         """Each variable's best label given the labels of earlier variables and the messages of later ones."""
         graph, labels = self._graph, np.empty(len(self._shares), np.int64)
         _label(graph.starts, self._unary if unary is None else unary, graph.tables, self._arcs, self.messages, labels)
-        return labels, graph_energy(graph, labels)
+        return labels
 
 
 def _arcs(graph: Pairwise, message_starts: Ints, lowest: Floats) -> Arcs:

@@ -4,7 +4,8 @@ import time
 
 import numpy as np
 
-from ttmrf_core.arrays import Ints
+from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 
 from .result import MinimizeResult, StopReason
@@ -15,18 +16,22 @@ REPORT_SECONDS = 0.03
 
 
 class Ledger:
+    """For a pairwise model."""
+
     def __init__(self, model: Model, budget: int) -> None:
         self._model = model
         self._dual, self._primal = np.empty(budget), np.empty(budget)
-        self._reported, self._exact = -np.inf, False
+        self._reported = -np.inf
         self.labels: Ints = np.zeros(model.variable_count, np.int64)
         self.bound, self.energy, self.spent, self.note = -np.inf, np.inf, 0, ""
 
-    def offer(self, labels: Ints, energy: float | None = None) -> None:
-        """Keep `labels`, which must not change afterwards, if they are the best. By default the model prices them."""
-        price = self._model.energy(labels) if energy is None else float(energy)
-        if price < self.energy or self.energy == np.inf:
-            self.labels, self.energy, self._exact = labels, price, energy is None
+    def offer(self, labels: Ints) -> None:
+        """Keep `labels`, which must not change afterwards, if they are the best so far."""
+        m, costs = self._model, np.empty(len(self._model.weights))
+        _factor_costs(m.label_counts, m.scope_starts, m.scopes, m.table_starts, m.tables, m.weights, labels, costs)
+        energy = float(costs.sum())
+        if energy < self.energy or self.energy == np.inf:
+            self.labels, self.energy = labels, energy
 
     def record(self, dual: float = -np.inf) -> None:
         self._dual[self.spent], self._primal[self.spent] = dual, self.energy
@@ -38,19 +43,28 @@ class Ledger:
         return time.perf_counter() - self._reported > REPORT_SECONDS
 
     def result(self, stop: StopReason | None = None) -> MinimizeResult:
-        dual, primal, energy = self._dual[: self.spent], self._primal[: self.spent], self.energy
-        if stop is not None:  # A kernel adds in its own order, so its last digits can differ from the model's.
-            energy = energy if self._exact else self._model.energy(self.labels)
-            dual, primal = np.minimum(dual, energy), np.where(primal == self.energy, energy, np.maximum(primal, energy))
-        self._reported = time.perf_counter()
+        dual, self._reported = self._dual[: self.spent], time.perf_counter()
         return MinimizeResult(
-            bound=min(self.bound, energy),
-            energy=energy,
+            bound=min(self.bound, self.energy),
+            energy=self.energy,
             labels=self.labels,
             stop=stop,
-            dual=dual,
-            primal=primal,
+            dual=dual if stop is None else np.minimum(dual, self.energy),
+            primal=self._primal[: self.spent],
             step=np.zeros(self.spent),
             iteration=np.arange(self.spent),
             note=self.note,
         )
+
+
+@lean_kernel
+def _factor_costs(
+    counts: Ints, scope_starts: Ints, scopes: Ints, table_starts: Ints, tables: Floats, weights: Floats, labels: Ints,
+    costs: Floats,
+) -> None:  # fmt: skip
+    """The terms that `Model.energy` adds up, several times as fast. Their sum is the same to the last digit."""
+    for factor in range(len(costs)):
+        first, last = np.uint64(scope_starts[factor]), np.uint64(scope_starts[factor + 1] - 1)
+        a, b = np.uint64(scopes[first]), np.uint64(scopes[last])
+        entry = labels[a] if a == b else labels[a] * counts[b] + labels[b]
+        costs[factor] = weights[factor] * tables[np.uint64(table_starts[factor] + entry)]

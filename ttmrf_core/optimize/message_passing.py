@@ -47,7 +47,7 @@ def passing(model: Model, budget: int, job: str, reweighted: bool) -> Iterator[M
         settled = before is not None and np.allclose(before, state.messages, rtol=1e-13, atol=0)
         before, tolerance = None, state.tolerance * abs(value - state.floor) + 2 * state.margin
         if iteration in (next_look, budget) or settled:  # A labelling costs about as much as an iteration.
-            ledger.offer(*state.labelling())
+            ledger.offer(state.labelling())
             next_look = iteration + min(1 + iteration // 16, 8)
             if abs(value - previous) <= 1e-6 * tolerance:
                 before = state.messages.copy()

@@ -81,16 +81,6 @@ def label_count(graph: Pairwise, variable: int) -> int:
     return graph.starts[np.uint64(variable + 1)] - graph.starts[np.uint64(variable)]  # type: ignore[no-any-return]
 
 
-@lean_kernel
-def graph_energy(graph: Pairwise, labels: Ints) -> float:
-    energy = 0.0
-    for a in range(len(labels)):
-        energy += graph.unary[np.uint64(graph.starts[a] + labels[a])]
-    for edge in range(len(graph.first)):
-        energy += edge_cost(graph, edge, labels[np.uint64(graph.first[edge])], labels[np.uint64(graph.second[edge])])
-    return energy
-
-
 @inlined
 def edge_cost(graph: Pairwise, edge: int, p: int, q: int) -> float:
     entry = graph.table_starts[edge] + p * label_count(graph, graph.second[edge]) + q

@@ -24,6 +24,7 @@ VARIABLES = {
 
 # An instruction is (operation, where its result goes, where its three arguments are). The last gives the step.
 COPY, ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MODULO, MIN, MAX, LESS, EQUAL, CHOOSE, SQRT, LOG, EXP, ABS = range(16)
+FUNCTIONS = {"sqrt": SQRT, "log": LOG, "ln": LOG, "exp": EXP, "abs": ABS}  # of one value
 NO_PROGRAM = np.zeros((0, 5), np.int64)
 
 

@@ -17,7 +17,7 @@ from ttmrf_core.mrf.model import checked_model
 
 from .graph_messages import CEILING, GraphMessages
 from .ledger import EPSILON, ROUNDING, Ledger
-from .pairwise import Pairwise, graph_energy, pairwise, spans
+from .pairwise import Pairwise, pairwise, spans
 from .result import MinimizeResult, StopReason
 
 MAX_COLUMNS = 500_000
@@ -48,9 +48,9 @@ def relaxation(model: Model, budget: int) -> Iterator[MinimizeResult]:
         return
     bound, tolerance, shares = solution
     shares, counts = shares[: graph.starts[-1]], np.diff(graph.starts)
-    ledger.offer(*GraphMessages(graph).labelling(_expected_costs(graph, shares)))
+    ledger.offer(GraphMessages(graph).labelling(_expected_costs(graph, shares)))
     likeliest = np.lexsort((-shares, np.repeat(np.arange(len(counts)), counts)))[graph.starts[:-1]] - graph.starts[:-1]
-    ledger.offer(likeliest, graph_energy(graph, likeliest))
+    ledger.offer(likeliest)
     ledger.record(bound)
     if fractional := int((shares[graph.starts[:-1] + likeliest] < 1 - 1e-6).sum()):
         ledger.note = f"The relaxation splits {fractional:,} of {len(counts):,} variables between labels."

@@ -76,15 +76,20 @@ def upward(arc: np.uint32, side: int) -> np.uint32:
 def plant(net: Network, trees: Trees) -> None:
     """Make a root of each node that has terminal capacity.
 
-    The flow is maximal once one tree cannot grow, so only the sink's is made active: it is usually the smaller.
+    The flow is maximal once one tree cannot grow. So the source's roots are not made active if the sink has far fewer,
+    as in a move that changes little. Otherwise they are: paths are shorter where two trees meet halfway.
     """
-    back = 2
+    lacking = having = 0
     for a in range(len(net.terminal)):
-        lacks = net.terminal[a] < 0
-        trees.side[a] = SINK * lacks + FREE * (net.terminal[a] == 0)
-        trees.parent[a], trees.depth[a], trees.checked[a], trees.queued[a] = ROOT, 1, 0, lacks
+        lacks, has = net.terminal[a] < 0, net.terminal[a] > 0
+        trees.side[a] = SINK * lacks + FREE * (lacks == has)
+        trees.parent[a], trees.depth[a], trees.checked[a] = ROOT, 1, 0
+        lacking, having = lacking + lacks, having + has
+    both, back = 2 * lacking > having, 2
+    for a in range(len(net.terminal)):
+        trees.queued[a] = active = (trees.side[a] == SINK) | (both & (trees.side[a] == SOURCE))
         trees.active[np.uint32(back)] = a
-        back += lacks
+        back += active
     trees.active[0], trees.active[1] = 2, back
 
 

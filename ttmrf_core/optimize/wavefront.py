@@ -20,6 +20,7 @@ from ttmrf_core.lean import lean_helper, lean_kernel
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.grid import WeightedGrid, weighted_grid
 
+from .chains import jump_costs
 from .integer_lanes import (
     fill,
     get,
@@ -99,12 +100,12 @@ class Wavefront:
         gained = _pass(self._unary, self._costs, self.messages, self._scratch, self._halve, False) * self._quantum
         return self.floor + gained * (1 - ROUNDING) - self.margin
 
-    def labelling(self) -> tuple[Ints, float]:
+    def labelling(self) -> Ints:
         """Each pixel's best label given the labels of earlier pixels and the messages of later ones."""
         _label(self._unary, self._costs, self.messages, self._chosen)
-        labels = np.empty(self._grid.left.shape, np.int64)
-        energy = _unpack(self._chosen, *self._grid, labels)
-        return labels.ravel(), energy
+        (rows, columns), band = self._grid.left.shape, self._chosen.shape[1] - 1
+        bands = [self._chosen[lane + 1 : lane + 1 + columns, :band, lane].T for lane in range(LANES)]
+        return np.concatenate(bands, dtype=np.int64)[:rows].ravel()
 
     def _typical_cost(self) -> float:
         pixels = self._grid.unary.reshape(-1, self._grid.unary.shape[2])
@@ -120,11 +121,8 @@ def _zeros(*shape: int) -> Wholes:
 
 def _profile(table: Floats) -> Floats | None:
     """What a jump of 1, 2, ... labels adds, up to the cost of all longer jumps; None for another kind of table."""
-    labels = np.arange(len(table))
-    if len(table) < 2 or np.isinf(table).any() or (table != table[0, np.abs(labels[:, None] - labels)]).any():
-        return None
-    rises = table[0, 1:] - table[0, 0]
-    if rises.min() < 0 or rises[-1] < rises.max():
+    rises = jump_costs(table)
+    if rises is None or rises.min() < 0 or rises[-1] < rises.max():
         return None
     return np.asarray(rises[: np.flatnonzero(rises < rises[-1]).max(initial=-1) + 2])
 
@@ -249,16 +247,3 @@ def _cost(costs: Wholes, edge: int, neighbour: object, label: int) -> object:
     for shorter in range(reach):
         cost = where_less(minus_jump, fill(-shorter), get(costs, edge * reach + shorter), cost)
     return cost
-
-
-@lean_kernel
-def _unpack(chosen: Wholes, unary: Floats, table: Floats, left: Floats, above: Floats, labels: Ints) -> float:
-    """Fill `labels` and give their energy."""
-    band, energy = chosen.shape[1] - 1, 0.0
-    for y in range(labels.shape[0]):
-        lane, row = y // band, y % band
-        for x in range(labels.shape[1]):
-            label = labels[y, x] = chosen[x + lane + 1, row, lane]
-            across = left[y, x] * table[labels[y, max(x - 1, 0)], label]
-            energy += unary[y, x, label] + across + above[y, x] * table[labels[max(y - 1, 0), x], label]
-    return energy

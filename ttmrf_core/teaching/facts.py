@@ -66,6 +66,14 @@ def facts_of(run: Run) -> Facts:
     return facts
 
 
+def checked_facts(run: Run, place: Place) -> Facts:
+    """As `facts_of`, for a run that a file names at `place`."""
+    try:
+        return facts_of(run)
+    except ValueError as error:
+        raise place.error(f"the view cannot run on these settings: {error}") from None
+
+
 class Fact(NamedTuple):
     """A fact as a file names it. Only the run can tell whether it exists."""
 
@@ -74,10 +82,7 @@ class Fact(NamedTuple):
     place: Place
 
     def value(self) -> float | str:
-        try:
-            facts = facts_of(self.run)
-        except ValueError as error:
-            raise self.place.error(f"the view cannot run on these settings: {error}") from None
+        facts = checked_facts(self.run, self.place)
         if self.name not in facts:
             raise self.place.error(unknown("fact", self.name, facts))
         return facts[self.name]

@@ -55,6 +55,10 @@ class Table:
                 raise self.error(name, unknown("field", name, names))
         return self
 
+    def require_format(self, known: int) -> None:
+        if (version := self.number("format")) != known:
+            raise self.error("format", f"this ttmrf reads format {known}; format {version:g} may need a newer release")
+
     def error(self, name: str, problem: str) -> LectureError:
         return self.place.at(name).error(problem)
 

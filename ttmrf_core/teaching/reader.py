@@ -37,8 +37,7 @@ def read_lecture(content: bytes, file: str) -> Lecture:
     head = parse(content, file)
     if "format" not in head:
         raise head.error("format", f"this field is missing; start the file with the line: format = {FORMAT}")
-    if (version := head.number("format")) != FORMAT:
-        raise head.error("format", f"this ttmrf reads format {FORMAT}; format {version:g} may need a newer release")
+    head.require_format(FORMAT)
     head.only("format", "title", "summary", "kind", "order", "step")
     title, summary = head.line("title"), Scope(None, {}, {}).prose(head, "summary")
     homework = head.option("kind", ("lecture", "homework"), "lecture") == "homework"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from .exercises import NumberExercise, TargetExercise
-from .facts import Run, facts_of, number_of
+from .facts import checked_facts, number_of
 from .fields import LectureError, Place
 from .lecture import Lecture, Step
 from .prose import unmarked
@@ -27,21 +27,14 @@ def verify_step(step: Step) -> list[str]:
 
 def _tests(step: Step) -> Iterator[Callable[[], object]]:
     if step.run:
-        yield partial(_runs, step.run, step.place.at("settings"))
-    yield from (partial(_runs, run, step.place.at("runs").at(name)) for name, run in step.runs.items())
+        yield partial(checked_facts, step.run, step.place.at("settings"))
+    yield from (partial(checked_facts, run, step.place.at("runs").at(name)) for name, run in step.runs.items())
     yield from (fact.value for fact in step.facts())
     yield from (check.confirm for check in step.checks)
     if isinstance(step.exercise, NumberExercise):
         yield partial(_answers_differ, step.exercise, step.place.at("exercise"))
     if isinstance(step.exercise, TargetExercise):
         yield partial(_takes_work_and_can_be_done, step.exercise, step.place.at("exercise"))
-
-
-def _runs(run: Run, place: Place) -> None:
-    try:
-        facts_of(run)
-    except ValueError as error:
-        raise place.error(f"the view cannot run on these settings: {error}") from None
 
 
 def _answers_differ(exercise: NumberExercise, place: Place) -> None:

@@ -69,8 +69,7 @@ def _head(content: bytes, file: str) -> Table:
     if not isinstance(values, dict) or values.get("kind") != _KIND:
         raise place.error("this is not work that ttmrf has saved")
     head = Table(values, place)
-    if (version := head.number("format")) != FORMAT:
-        raise head.error("format", f"this ttmrf reads format {FORMAT}; format {version:g} may need a newer release")
+    head.require_format(FORMAT)
     head.get("exercises")
     return head
 

@@ -10,7 +10,7 @@ import numpy as np
 from ttmrf_core.lean import inlined, lean_kernel
 
 from .network import Network, send
-from .search_trees import FREE, ROOT, SOURCE, Trees, adopt, grow, orphan, plant, pop, upward, waiting
+from .search_trees import FREE, ROOT, SINK, SOURCE, Trees, adopt, grow, orphan, plant, pop, upward, waiting, wake
 
 
 @lean_kernel
@@ -22,8 +22,14 @@ def saturate(net: Network, trees: Trees) -> None:
     _sweep(net, False)
     _sweep(net, True)
     plant(net, trees)
-    now = 0
+    # The flow is maximal once one tree cannot grow, and in a move that changes little the sink's stays small.
+    # If that takes long the source's grows too, since paths are shorter where two trees meet halfway.
+    wake(trees, SINK)
+    now, patience = 0, len(net.terminal) // 3
     while waiting(trees.active):
+        if patience == 0:
+            wake(trees, SOURCE)
+        patience -= 1
         node = pop(trees.active)
         trees.queued[node] = False
         while trees.side[node] != FREE:

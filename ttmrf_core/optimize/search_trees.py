@@ -74,23 +74,18 @@ def upward(arc: np.uint32, side: int) -> np.uint32:
 
 @inlined
 def plant(net: Network, trees: Trees) -> None:
-    """Make a root of each node that has terminal capacity.
+    """Make a root of each node that has terminal capacity."""
+    for a in range(len(net.terminal)):
+        trees.side[a] = SINK * (net.terminal[a] < 0) + FREE * (net.terminal[a] == 0)
+        trees.parent[a], trees.depth[a], trees.checked[a], trees.queued[a] = ROOT, 1, 0, False
 
-    The flow is maximal once one tree cannot grow. So the source's roots are not made active if the sink has far fewer,
-    as in a move that changes little. Otherwise they are: paths are shorter where two trees meet halfway.
-    """
-    lacking = having = 0
-    for a in range(len(net.terminal)):
-        lacks, has = net.terminal[a] < 0, net.terminal[a] > 0
-        trees.side[a] = SINK * lacks + FREE * (lacks == has)
-        trees.parent[a], trees.depth[a], trees.checked[a] = ROOT, 1, 0
-        lacking, having = lacking + lacks, having + has
-    both, back = 2 * lacking > having, 2
-    for a in range(len(net.terminal)):
-        trees.queued[a] = active = (trees.side[a] == SINK) | (both & (trees.side[a] == SOURCE))
-        trees.active[np.uint32(back)] = a
-        back += active
-    trees.active[0], trees.active[1] = 2, back
+
+@inlined
+def wake(trees: Trees, side: int) -> None:
+    """Make all of one tree active."""
+    for a in range(len(trees.side)):
+        if trees.side[a] == side:
+            _activate(trees, np.uint32(a))
 
 
 @inlined

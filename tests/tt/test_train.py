@@ -92,6 +92,14 @@ def test_large_cores_round_as_small_ones_do():
     np.testing.assert_allclose(rounded.full(), 2 * table, atol=1e-11)
 
 
+def test_a_product_of_many_like_cores_keeps_their_order():
+    random, bonds = np.random.default_rng(0), [1, *[9] * 19, 1]
+    a, b = (TensorTrain(tuple(random.random((bonds[i], 2, bonds[i + 1])) for i in range(20))) for _ in range(2))
+    product = a * b
+    for labels in random.integers(2, size=(5, 20)):
+        assert product.entry(labels) == pytest.approx(a.entry(labels) * b.entry(labels), rel=1e-12)
+
+
 def test_an_entry_survives_partial_products_beyond_a_float():
     train = TensorTrain(tuple(np.array([[[size], [-1]]]) for size in (1e-200, 1e-200, 1e250, 3e150)))
     assert train.entry([0, 0, 0, 0]) == pytest.approx(3)

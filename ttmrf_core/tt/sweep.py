@@ -32,7 +32,6 @@ from .stacks import CENTRE, UNDERFLOW, Train, all_ones, join, keep_whole, outer_
 MAX_WORK = 5e9  # Σ rows · columns · min(rows, columns) over a sweep's SVDs: a few seconds
 _QR_SAVES = 2 / 3  # of that work
 _TELLING = 1 / 25  # of that work: once so much is done, the rest can be forecast
-_DOUBT = 1.3  # by which factor a forecast may be too high
 _SUNK = 0.7  # Work already done counts for less, so that a sweep near the limit is refused early or not at all.
 _WORK_AT_ONCE = 2e7
 _WORK_OF_A_STEP = 1e4  # what even the smallest SVD costs, in the same unit
@@ -78,7 +77,7 @@ def sweep(
             break
         ahead = forecaster(int(ranks.max()))(works[:done]) if work > _TELLING * MAX_WORK else 0.0
         by_qr |= work + ahead > MAX_WORK
-        hopeless = _SUNK * (work - saved) + max(ahead * (1 - _QR_SAVES) / _DOUBT, works[done]) > MAX_WORK
+        hopeless = _SUNK * (work - saved) + max(ahead * (1 - _QR_SAVES), works[done]) > MAX_WORK
         too_large = block > _MAX_BLOCK or train.used.max() > 2 * _MAX_BLOCK
         if hopeless or too_large:
             raise TooWideError(

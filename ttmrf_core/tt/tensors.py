@@ -11,7 +11,8 @@ from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.model import summable_model
 
-from .train import TensorTrain, add, kron_cores, require_room
+from .cores import kron_cores
+from .train import TensorTrain, add, require_room
 
 _START, _DONE = 0, 1
 _WIDE = 23.0  # Past this span of energies, a factor's TT-SVD keeps under six digits of its smallest entry.

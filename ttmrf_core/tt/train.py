@@ -1,6 +1,7 @@
 """The tensor-train format, and every operation in Table 1 of Novikov et al."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,12 +13,13 @@ from numpy.typing import ArrayLike
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import kernel
 
+from .cores import joined, kron_cores, leading_part, slice_product
 from .lapack import qr, svd
 from .splitting import truncation
 
 MAX_NUMBERS = 2**26
+_BATCH = 2**16  # numbers
 
 
 class Rounding(NamedTuple):
@@ -55,7 +57,7 @@ class TensorTrain:
         shape, peak = rest.shape, float(np.abs(rest).max()) or 1.0
         share, cores, rest = _share(tolerance, len(shape)), [], rest.reshape(1, -1) / peak
         for size in shape[:-1]:
-            basis, rest = _leading_part(rest.reshape(len(rest) * size, -1), share)
+            basis, rest = leading_part(rest.reshape(len(rest) * size, -1), share)
             cores.append(basis.reshape(-1, size, len(rest)))
         return cls((*cores, rest[..., None]), math.log(peak))
 
@@ -83,12 +85,12 @@ class TensorTrain:
         if chosen.dtype != np.int64 or chosen.ndim > 1 or (chosen.view(np.uint64) >= shapes[1]).any():
             pairs = zip(labels, self.shape, strict=True)
             chosen = np.array([checks.integer("a label", label, 0, size - 1) for label, size in pairs], np.int64)
-        sign, log_size = _entry(numbers, shapes, np.ascontiguousarray(chosen))
+        sign, log_size = slice_product(numbers, shapes, np.ascontiguousarray(chosen))
         return _number(sign, log_size + self.log_scale)
 
     def full(self) -> Floats:
         require_room(math.prod(self.shape), "the dense table")
-        return np.asarray(_number(1.0, self.log_scale) * _joined(self.cores).reshape(self.shape))
+        return np.asarray(_number(1.0, self.log_scale) * joined(self.cores).reshape(self.shape))
 
     def log_sum(self) -> tuple[float, float]:
         """The sign of the sum of all entries, and the logarithm of its size."""
@@ -153,9 +155,7 @@ class TensorTrain:
             log_size = math.log(abs(factor)) if factor else 0.0
             return TensorTrain((self.cores[0] * np.sign(factor), *self.cores[1:]), self.log_scale + log_size)
         _require_same_shape([self, other])
-        pairs = list(zip(self.cores, other.cores, strict=True))
-        require_room(sum(a.size * b.size // a.shape[1] for a, b in pairs), "this product")
-        return TensorTrain(tuple(kron_cores(a, b) for a, b in pairs), self.log_scale + other.log_scale)
+        return TensorTrain(_kron_all(self.cores, other.cores), self.log_scale + other.log_scale)
 
     def __sub__(self, other: "TensorTrain | float") -> "TensorTrain":
         return self + other * -1
@@ -233,51 +233,26 @@ def add(trains: Sequence[TensorTrain]) -> TensorTrain:
     return TensorTrain(tuple(cores), log_scale)
 
 
-@kernel
-def _entry(numbers: Floats, shapes: Ints, labels: Ints) -> tuple[float, float]:
-    """The sign and the log of the size of G_1[x_1] ⋯ G_n[x_n]."""
-    vector, log_size, start = np.ones(1), 0.0, 0
-    for i in range(len(labels)):
-        size, width = shapes[1, i], shapes[2, i]
-        following, peak = np.zeros(width), 0.0
-        for a in range(len(vector)):
-            row = np.uint64(start + (a * size + labels[i]) * width)
-            for b in range(np.uint64(width)):
-                following[b] += vector[a] * numbers[row + b]
-        for b in range(width):
-            peak = abs(following[b]) if abs(following[b]) > peak else peak
-        for b in range(width if peak else 0):
-            following[b] /= peak
-        vector, log_size, start = following, log_size + math.log(peak), start + len(vector) * size * width
-    return vector[0], log_size
-
-
 def require_room(numbers: float, what: str) -> None:
     if numbers > MAX_NUMBERS:
         raise ValueError(f"{what} needs about 10^{math.log10(numbers):.0f} numbers; the limit is {MAX_NUMBERS:,}")
 
 
-def _leading_part(matrix: Floats, tolerance: float) -> tuple[Floats, Floats]:
-    """Orthonormal columns and their coefficients, by a truncated SVD. A wide matrix goes through its QR's triangle."""
-    wide = matrix.shape[1] > max(4 * len(matrix), 256)
-    u, values, vt = svd(np.transpose(np.linalg.qr(matrix.T, "r")) if wide else matrix)
-    rank = truncation(values, tolerance, len(values))[0]
-    return u[:, :rank], u[:, :rank].T @ matrix if wide else values[:rank, None] * vt[:rank]
-
-
-def _joined(cores: Sequence[Floats]) -> Floats:
-    """One core for all of them. By halves, only the last product is large."""
-    if len(cores) == 1:
-        return cores[0]
-    left, right = _joined(cores[: len(cores) // 2]), _joined(cores[len(cores) // 2 :])
-    return (left.reshape(-1, len(right)) @ right.reshape(len(right), -1)).reshape(len(left), -1, right.shape[2])
-
-
-def kron_cores(a: Floats, b: Floats) -> Floats:
-    """The Kronecker product of two cores at each label. Spread out first, the factors multiply in long runs."""
-    product = a.repeat(b.shape[2], axis=2).repeat(len(b), axis=0).reshape(len(a), -1).astype(float, copy=False)
-    product *= b[:, :, None].repeat(a.shape[2], axis=2).ravel()
-    return product.reshape(len(a) * len(b), a.shape[1], -1)
+def _kron_all(first: Sequence[Floats], second: Sequence[Floats]) -> tuple[Floats, ...]:
+    """Pairs of one shape are multiplied together, a few at a time."""
+    alike, cores = defaultdict(list), list(first)
+    for i, (a, b) in enumerate(zip(first, second, strict=True)):
+        alike[a.shape, b.shape].append(i)
+    sizes = {(a, b): math.prod(a) * b[0] * b[2] for a, b in alike}
+    require_room(sum(sizes[shapes] * len(places) for shapes, places in alike.items()), "this product")
+    for shapes, places in alike.items():
+        count = _BATCH // sizes[shapes] + 1
+        for start in range(0, len(places), count):
+            batch = places[start : start + count]
+            products = kron_cores(np.array([first[i] for i in batch]), np.array([second[i] for i in batch]))
+            for i, product in zip(batch, products, strict=True):
+                cores[i] = product
+    return tuple(cores)
 
 
 def _require_same_shape(trains: Sequence[TensorTrain]) -> None:

@@ -33,7 +33,7 @@ def slice_product(numbers: Floats, shapes: Ints, labels: Ints) -> tuple[float, f
 
 def leading_part(matrix: Floats, tolerance: float) -> tuple[Floats, Floats]:
     """Orthonormal columns and their coefficients, by a truncated SVD. A wide matrix goes through its QR's triangle."""
-    wide = matrix.shape[1] > max(4 * len(matrix), 256)
+    wide = matrix.shape[1] >= max(2 * len(matrix), 256)
     u, values, vt = svd(np.transpose(np.linalg.qr(matrix.T, "r")) if wide else matrix)
     rank = truncation(values, tolerance, len(values))[0]
     return u[:, :rank], u[:, :rank].T @ matrix if wide else values[:rank, None] * vt[:rank]

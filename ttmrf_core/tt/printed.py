@@ -1,4 +1,4 @@
-"""Algorithm 1 and its bounds as Novikov et al. print them, on the train algebra: for the lesson on what goes wrong.
+"""Algorithm 1 and its bounds as Novikov et al. print them: for the lesson on what goes wrong.
 
 Use `partition_function` for answers. Here a vector has one index per factor, the bond between that
 factor's cores. Indices of size 1 are left out of the train, which changes no vector.
@@ -7,7 +7,6 @@ factor's cores. Indices of size 1 are left out of the train, which changes no ve
 import math
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,8 @@ from ttmrf_core.streams import outcome
 from .balance import balanced, reduced
 from .gates import ROUND_OFF
 from .partition import interval_ends
-from .tensors import factor_train
-from .train import TensorTrain, TTMatrix, add
+from .tensors import factor_train, trains_of
+from .train import TensorTrain, require_room
 
 MAX_VARIABLES = 1024
 MAX_RANK = 128
@@ -71,12 +70,10 @@ def printed_steps(model: Model, tolerance: float, split: str) -> Generator[float
         log_ceiling = log_norms["cheap"][i] + f.log_scale
         product, modes = _multiply(steps[i], f, modes)
         f, residual, _ = product.rounding(min(share * math.sqrt(max(len(product.cores) - 1, 1)), 1.0), MAX_RANK)
-        noise = 8 * ROUND_OFF * (f.ranks.max(initial=1) + 2) * len(f.cores) + math.exp(
-            log_doubts[i] - log_norms["cheap"][i]
-        )
-        with np.errstate(divide="ignore"):
-            log_residual = np.logaddexp(f.log_scale + np.log(residual), log_ceiling + math.log(noise))
-        records.append((residual, log_residual, noise, f.ranks.max(initial=1)))
+        rank = max(map(len, f.cores))
+        noise = 8 * ROUND_OFF * (rank + 2) * len(f.cores) + math.exp(log_doubts[i] - log_norms["cheap"][i])
+        log_dropped = f.log_scale + math.log(residual) if residual else -math.inf
+        records.append((residual, np.logaddexp(log_dropped, log_ceiling + math.log(noise)), noise, rank))
         yield 1 - i / len(steps)
 
     residuals, log_residuals, noises, ranks = np.array(records[::-1]).T
@@ -104,25 +101,24 @@ def _steps(model: Model, split: str) -> tuple[list[_Step], float, int]:
         allowed, smaller, constant, _ = reduced(model)
         factors, counts, log_scales = balanced(smaller)[0], [max(len(labels), 1) for labels in allowed], [-constant]
     steps = [_Step({}, {}, count) for count in counts]
-    for index, (scope, table) in enumerate(factors):
-        train = factor_train(table)
-        cores = train.cores if split == "svd" else _shared_evenly(train.cores)
+    for index, (scope, train) in enumerate(trains_of(factors, factor_train if split == "svd" else _shared_evenly)):
         log_scales.append(train.log_scale)
-        for variable, following, core in zip(scope, (*scope[1:], 0), cores, strict=True):
+        for variable, following, core in zip(scope, (*scope[1:], 0), train.cores, strict=True):
             steps[variable].cores[index] = core
             for between in range(variable + 1, following):
                 steps[between].open_sizes[index] = core.shape[2]
     return steps, math.fsum(log_scales), len(factors)
 
 
-def _shared_evenly(cores: tuple[Floats, ...]) -> list[Floats]:
+def _shared_evenly(energies: Floats) -> TensorTrain:
     """TT-SVD leaves all of a bond's weight on its right. Move the square root of it to the left."""
-    shared, gram = list(cores), np.ones((1, 1))
+    train = factor_train(energies)
+    cores, shared, gram = train.cores, list(train.cores), np.ones((1, 1))
     for i in range(len(cores) - 1, 0, -1):
         gram = np.einsum("axb,bc,dxc->ad", cores[i], gram, cores[i])
         roots = np.where(np.diag(gram) > 0, np.diag(gram), 1.0) ** 0.25
         shared[i - 1], shared[i] = shared[i - 1] * roots, shared[i] / roots[:, None, None]
-    return shared
+    return TensorTrain(tuple(shared), train.log_scale)
 
 
 def _log_norms(step: _Step) -> Floats:
@@ -133,46 +129,48 @@ def _log_norms(step: _Step) -> Floats:
     if math.prod(len(core) * core.shape[2] for core in step.cores.values()) * step.label_count > MAX_LOCAL_SIZE:
         raise ValueError(f"a variable in {len(step.cores)} factors is too much for the printed algorithm's norms")
     terms, cheap = np.ones((step.label_count, 1, 1)), np.ones(step.label_count)
-    doubt = 2e-14 * step.label_count * math.prod(np.linalg.norm(core) for core in step.cores.values())
+    doubt = 2e-14 * step.label_count
     for core in step.cores.values():
         terms = np.einsum("xab,cxd->xacbd", terms, core).reshape(len(terms), terms.shape[1] * len(core), -1)
-        vectors = 1 in core.shape[::2]
-        cheap *= np.sqrt((core**2).sum(axis=(0, 2))) if vectors else np.linalg.norm(core, 2, axis=(0, 2))
-    values = np.linalg.svd(terms.sum(axis=0), compute_uv=False)
+        frobenius = np.sqrt(np.einsum("axb,axb->x", core, core))
+        cheap *= frobenius if 1 in core.shape[::2] else np.linalg.norm(core, 2, axis=(0, 2))
+        doubt *= math.hypot(*frobenius.tolist())
+    values = np.linalg.svd(terms.sum(axis=0), compute_uv=False).tolist()
     identities = sum(map(math.log, step.open_sizes.values())) / 2
     with np.errstate(divide="ignore"):
-        return np.array(
-            [np.log(values[0]), np.log(cheap.sum()), np.log(math.hypot(*values)) + identities, np.log(doubt or 1e-300)]
-        )
+        spectral, cheap_sum, local, doubt = np.log([values[0], cheap.sum(), math.hypot(*values), doubt or 1e-300])
+    return np.array([spectral, cheap_sum, local + identities, doubt])
 
 
 def _multiply(step: _Step, f: TensorTrain, modes: list[int]) -> tuple[TensorTrain, list[int]]:
-    """B_i · f, and the factors whose indices it has. `modes` are those of f."""
-    active = sorted({*modes, *step.cores}) or [-1]
-    held, cores, rank = dict(zip(modes, f.cores, strict=False)), [], 1
-    for index in active:
-        cores.append(held[index] if index in held else np.eye(rank)[:, None])
-        rank = cores[-1].shape[2]
-    cores[0] = cores[0] if modes else cores[0] * f.cores[0]
-    identities = [np.eye(core.shape[1]) for core in cores]
-    terms = [
-        TTMatrix.kron(
-            [step.cores[i][:, x] if i in step.cores else same for i, same in zip(active, identities, strict=True)]
-        )
-        for x in range(step.label_count)
-    ]
-    product = TTMatrix(add([term.train for term in terms]), terms[0].row_shape) @ TensorTrain(tuple(cores), f.log_scale)
-    return _squeezed(product), [index for index, size in zip(active, product.shape, strict=True) if size > 1]
+    """B_i · f, and the factors whose indices it has. `modes` are those of f.
+
+    Each label x gives a term ⊗G[x] · f with the ranks of f, held here as cores [x, bond, index, bond].
+    """
+    held, count, kept = dict(zip(modes, f.cores, strict=False)), step.label_count, list[int]()
+    terms = [np.ones((count, 1, 1, 1)) * (1.0 if modes else f.cores[0])]
+    for index in sorted({*modes, *step.cores}):
+        core = held[index] if index in held else np.eye(terms[-1].shape[3])[:, None]
+        term = step.cores[index].transpose(1, 0, 2)[:, None] @ core if index in step.cores else core[None]
+        if term.shape[2] == 1:
+            terms[-1] = terms[-1] @ term[:, None, :, 0]
+            continue
+        if not kept:
+            term = (terms.pop()[:, 0] @ term.reshape(*term.shape[:2], -1)).reshape(count, 1, *term.shape[2:])
+        terms.append(term)
+        kept.append(index)
+    require_room(count**2 * sum(term[0].size for term in terms[1:-1]), "this product")
+    return TensorTrain(_summed(terms, count), f.log_scale), kept
 
 
-def _squeezed(train: TensorTrain) -> TensorTrain:
-    """Multiply each core whose index has size 1 into a neighbour."""
-    cores, waiting = [], [np.ones((1, 1))]
-    for core in train.cores:
-        if core.shape[1] == 1:
-            waiting.append(core[:, 0])
-        else:
-            cores.append((reduce(np.matmul, waiting) @ core.reshape(len(core), -1)).reshape(-1, *core.shape[1:]))
-            waiting = [np.eye(core.shape[2])]
-    last = (cores.pop() if cores else np.ones((1, 1, 1))) @ reduce(np.matmul, waiting)
-    return TensorTrain((*cores, last), train.log_scale)
+def _summed(terms: list[Floats], count: int) -> tuple[Floats, ...]:
+    """The cores of the terms' sum hold the terms' cores along their diagonals."""
+    if len(terms) == 1:
+        return (terms[0].sum(axis=0),)
+    first, *middle, last = terms
+    diagonal = np.eye(count if middle else 0)[:, None, None, :, None]
+    return (
+        first.transpose(1, 2, 0, 3).reshape(1, first.shape[2], -1),
+        *((term[:, :, :, None] * diagonal).reshape(count * term.shape[1], term.shape[2], -1) for term in middle),
+        last.repeat(count // len(last), axis=0).reshape(-1, last.shape[2], 1),
+    )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,14 +30,14 @@ class Spectra:
     values: Floats  # (bonds, largest rank)
     label_counts: Ints
 
-    @property
+    @cached_property
     def tails(self) -> Floats:
         """The norm of each value together with all later ones: the error of dropping from there on."""
-        return tail_norms(self.values)
+        return np.sqrt(np.cumsum(self.values[:, ::-1] ** 2, axis=1)[:, ::-1])
 
     def threshold(self, tolerance: float) -> float:
         """The error allowed at one bond, ε/√(n − 1), so that the whole train is within ε."""
-        return checks.number("tolerance", tolerance, 0, 1) / math.sqrt(max(len(self.values), 1))
+        return checks.number("tolerance", tolerance, 0, 1) / math.sqrt(max(len(self.label_counts) - 1, 1))
 
     def ranks(self, tolerance: float) -> Ints:
         """The fewest values at each bond that leave a tail within the threshold.
@@ -51,10 +52,6 @@ class Spectra:
         """Σ r_(i−1) · d_i · r_i: the size of a train with those ranks."""
         ranks = np.concatenate([[1], self.ranks(tolerance), [1]])
         return int((ranks[:-1] * self.label_counts * ranks[1:]).sum())
-
-
-def tail_norms(values: Floats) -> Floats:
-    return np.sqrt(np.cumsum(values[..., ::-1] ** 2, axis=-1)[..., ::-1])
 
 
 def energy_spectra(model: Model) -> Spectra:

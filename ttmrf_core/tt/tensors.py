@@ -1,7 +1,7 @@
 """A model's energy and probability as tensor trains (Novikov et al., section 5)."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from ttmrf_core.mrf.model import summable_model
 from .cores import kron_cores
 from .train import TensorTrain, add, require_room
 
+Scope = tuple[int, ...]
 _START, _DONE = 0, 1
 _WIDE = 23.0  # Past this span of energies, a factor's TT-SVD keeps under six digits of its smallest entry.
 
@@ -42,8 +43,8 @@ def probability_tensor(model: Model, tolerance: float | None = None) -> TensorTr
     ranks = np.concatenate([[1], _product_ranks(summable_model(model, "a probability tensor")), [1]])
     require_room(min((ranks[:-1] * model.label_counts * ranks[1:]).sum(), 1e300), "the probability tensor")
     cores, log_scale = [np.ones((1, count, 1)) for count in model.label_counts], 0.0
-    for scope, table in model.sorted_factors():
-        train, span = factor_train(table), range(scope[0], scope[-1] + 1)  # Outside it the factor's cores are 1.
+    for scope, train in trains_of(model.sorted_factors(), factor_train):
+        span = range(scope[0], scope[-1] + 1)  # Outside it the factor's cores are 1.
         for variable, core in zip(span, _cores_over(span, model, scope, train), strict=True):
             cores[variable] = kron_cores(cores[variable], core)
         log_scale += train.log_scale
@@ -68,7 +69,8 @@ def constructed_ranks(model: Model) -> ConstructedRanks:
     _require_finite(model)
     energy = np.full(model.variable_count - 1, len(model.weights))
     for scope, train in _potentials(model):
-        energy[scope[0] : scope[-1]] += np.repeat(train.ranks - 1, np.diff(scope))
+        for first, last, core in zip(scope, scope[1:], train.cores, strict=False):
+            energy[first:last] += core.shape[2] - 1
     order = np.diff(model.scope_starts).max(initial=0)
     return ConstructedRanks(
         energy, _product_ranks(model), float(model.label_counts.max() ** (order / 2) * len(model.weights))
@@ -82,18 +84,30 @@ def factor_train(energies: Floats) -> TensorTrain:
     return TensorTrain(train.cores, train.log_scale - least)
 
 
-def _potentials(model: Model) -> Iterator[tuple[tuple[int, ...], TensorTrain]]:
-    return ((scope, TensorTrain.from_dense(table)) for scope, table in model.sorted_factors())
+def trains_of(
+    factors: Iterable[tuple[Scope, Floats]], build: Callable[[Floats], TensorTrain]
+) -> Iterator[tuple[Scope, TensorTrain]]:
+    """`build` of each factor's table. Equal tables, as on a grid's edges, share one train."""
+    built: dict[tuple[tuple[int, ...], bytes], TensorTrain] = {}
+    for scope, table in factors:
+        if (key := (table.shape, table.tobytes())) not in built:
+            built[key] = build(table)
+        yield scope, built[key]
+
+
+def _potentials(model: Model) -> Iterator[tuple[Scope, TensorTrain]]:
+    return trains_of(model.sorted_factors(), TensorTrain.from_dense)
 
 
 def _product_ranks(model: Model) -> Floats:
     log_ranks = np.zeros(model.variable_count - 1)
-    for scope, table in model.sorted_factors():
-        log_ranks[scope[0] : scope[-1]] += np.repeat(np.log2(factor_train(table).ranks), np.diff(scope))
+    for scope, train in trains_of(model.sorted_factors(), factor_train):
+        for first, last, core in zip(scope, scope[1:], train.cores, strict=False):
+            log_ranks[first:last] += math.log2(core.shape[2])
     return np.asarray(np.exp2(np.minimum(log_ranks, 500)).round())
 
 
-def _cores_over(variables: range, model: Model, scope: tuple[int, ...], train: TensorTrain) -> tuple[Floats, ...]:
+def _cores_over(variables: range, model: Model, scope: Scope, train: TensorTrain) -> tuple[Floats, ...]:
     """Give each variable outside the scope a core of identity matrices (step 2 of section 5.1)."""
     own, cores, rank = dict(zip(scope, train.cores, strict=True)), [], 1
     for variable in variables:

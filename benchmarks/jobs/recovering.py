@@ -77,6 +77,6 @@ JOBS = [
     _scalar("BernoulliGaussian.mmse", PRIOR.mmse),
     _scalar("fixed_point", lambda rho: amp.fixed_point(rho=rho, kappa=7)),
     _scalar("scalar_map", lambda rho: amp.scalar_map("oamp", rho=rho, kappa=7)),
-    _scalar("donoho_tanner", amp.donoho_tanner.__wrapped__),
+    _scalar("donoho_tanner", amp.donoho_tanner),
     _scalar("phase_thresholds", lambda rho: amp.phase_thresholds(rho, 40)),
 ]  # fmt: skip

@@ -24,3 +24,9 @@ def test_a_run_and_its_prediction_hold_errors_or_end_with_a_reason(algorithm, se
     ):
         assert (np.isfinite(result.mse) & (result.mse >= 0)).all()
         assert len(result.mse) == 8 or result.reason
+
+
+@pytest.mark.parametrize("threshold", [amp.donoho_tanner, amp.phase_thresholds])
+def test_a_threshold_refuses_many_shares_at_once_by_name(threshold):
+    with pytest.raises(ValueError, match="rho must be a finite number"):
+        threshold(np.array([0.1, 0.2]))

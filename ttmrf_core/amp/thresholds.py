@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +47,6 @@ class SoftThresholded(BernoulliGaussian):
         return non_zeros + (1 - self.rho) * variance * _risk_at_zero(self.alpha)
 
 
-@lru_cache(1024)
 def donoho_tanner(rho: float) -> L1Threshold:
     """δ = min over α of ρ(1 + α²) + (1 − ρ)·E[soft(z; α)²], for a share ρ of non-zeros and a standard normal z."""
     rho, low, high = BernoulliGaussian(rho).rho, 0.0, 10.0

@@ -22,6 +22,7 @@ from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _RHOS = np.concatenate([[0.005, 0.01], np.linspace(0.02, 0.8, 40)])
+_L1_LINE = [amp.donoho_tanner(share).delta for share in _RHOS.tolist()]
 _TO_SETTLE, _RUN, _N = 2000, 100, 2**13
 
 
@@ -104,7 +105,7 @@ def _diagram(s: Cliff) -> Chart:
         charts.band(rho, optimal, threshold, PHASES["hard"], 0.7),
         charts.band(rho, 0, optimal, PHASES["impossible"], 0.22),
         charts.guide(rho, threshold, MESSAGE_PASSING["amp"]._replace(name="AMP's threshold"), 2) | {"showlegend": True},
-        charts.line(_RHOS, [amp.donoho_tanner(share).delta for share in _RHOS.tolist()], PHASES["l1"], legend=True),
+        charts.line(_RHOS, _L1_LINE, PHASES["l1"], legend=True),
         charts.labels(across, up, texts, position="middle center"),
         charts.markers(s.rho, s.delta, EXACT._replace(name="your setting"), 13),
     ]

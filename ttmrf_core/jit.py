@@ -49,7 +49,8 @@ def compiling() -> str | None:
 
 @cache
 def _fingerprint(package: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in [Path(__file__), *sorted(package.glob("*.py"))])
+    compilers = [Path(__file__), Path(__file__).with_name("lean.py")]
+    sources = b"".join(path.read_bytes() for path in [*compilers, *sorted(package.glob("*.py"))])
     return f"{package.name}-{hashlib.sha256(sources).hexdigest()[:12]}"
 
 

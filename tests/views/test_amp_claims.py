@@ -8,7 +8,7 @@ import pytest
 from ttmrf_core import amp
 from ttmrf_core.amp.spectrum import limit_spectrum
 from ttmrf_core.streams import last
-from ttmrf_core.views import hard_matrices, many_runs
+from ttmrf_core.views import hard_matrices, many_runs, pacing
 from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.recovery import db
 
@@ -50,6 +50,7 @@ def test_the_band_narrows_as_n_grows():
 def test_a_million_unknowns_stream_in():
     view = VIEWS["state_evolution/runs"]
     frames = view.frames(view.settings(n=2**20))
+    assert not next(frames).charts[0].blank  # the prediction, before any instance is drawn
     shares = [next(frames).progress.share for _ in range(3)]
     assert shares == sorted(shares)
     assert 0 < shares[-1] < 1
@@ -141,3 +142,16 @@ def test_the_tunnels_gain_dips_below_zero_just_where_the_threshold_is(rho):
     for delta, crossings in ((threshold + 0.003, 1), (threshold - 0.003, 3)):
         gain = last(view.frames(view.settings(rho=rho, delta=delta))).charts[1].traces[1]["y"]
         assert np.count_nonzero(np.diff(np.sign(gain))) == crossings
+
+
+def test_with_a_mean_smaller_runs_come_first_and_say_so(monkeypatch):
+    monkeypatch.setattr(pacing, "SLICE_SECONDS", 0)
+    settings, seen = hard_matrices.HardMatrices(mean=2.0, iterations=10), {}
+    for shown in hard_matrices.frames(settings):
+        seen[shown.charts[0].title] = shown.charts[0].traces[1]["y"]
+        if shown.reading != "Running all six.":
+            break
+    assert [numbers(title) for title in seen] == [[512], [1024]]
+    for n, dots in zip((512, 1024), seen.values(), strict=True):
+        run = amp.simulate("amp", n, kappa=settings.kappa, mean=2.0, iterations=10)
+        assert dots == pytest.approx(np.minimum(db(run.mse), 15))

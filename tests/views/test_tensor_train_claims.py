@@ -52,6 +52,17 @@ def test_the_three_kinds_of_rank_are_those_of_real_trains():
             assert curve(frame, "growth", name)[side - 1] == train.ranks.max(), name
 
 
+def test_each_side_s_curve_is_the_rank_that_the_dense_table_needs_at_each_tolerance():
+    frame = show(growth, side=4, temperature=1.5, seed=3)
+    largest = trace(frame, "tolerances", "largest side")
+    curves = [*curve(frame, "tolerances", "smaller sides").reshape(3, -1)[1:, :-1], largest["y"]]
+    for side, ranks in zip((2, 3, 4), curves, strict=True):
+        table = tt.probability_tensor(mrf.ising_grid(side, 1.5, 3)).full()
+        cuts = [np.linalg.svd(table.reshape(2**k, -1), compute_uv=False) for k in range(1, side**2)]
+        errors = [np.sqrt(np.cumsum(values[::-1] ** 2) * (side**2 - 1)) / np.linalg.norm(table) for values in cuts]
+        assert ranks.tolist() == [max((error > tolerance).sum() for error in errors) for tolerance in largest["x"]]
+
+
 def test_a_large_side_is_an_estimate_until_it_is_computed():
     frames = patiently(growth, side=10, seed=5)
     assert "an estimated" in frames[-2].reading

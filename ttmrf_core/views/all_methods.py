@@ -9,7 +9,7 @@ import numpy as np
 from ttmrf_core import mrf
 from ttmrf_core.optimize import cuts, graph_messages, message_passing
 
-from . import contest, contest_charts, contest_problems, contest_verdict, errands, uploads
+from . import charts, contest, contest_charts, contest_problems, contest_verdict, errands, uploads
 from .common import SEED, TENSOR_TRAIN_PAPER
 from .contest import Standing
 from .controls import Choice, Slider, Upload
@@ -131,7 +131,7 @@ def _frame(s: AllMethods, standing: Standing | None, finished: bool) -> Frame:
         rf"{latex(standing.bound, 8)} \le \min_x E(x) \le {latex(standing.energy, 8)}",
         progress,
         _facts(standing) | (contest_verdict.conclusions(standing) if finished else {}),
-        [contest_charts.blank(chart) for chart in maps[given:]],
+        [charts.filled(chart, chart.traces[0]["zmax"]) for chart in maps[given:]],
     )
 
 
@@ -246,6 +246,10 @@ VIEW = View(
         f"{TENSOR_TRAIN_PAPER}: Table 2."
     ),
     code=(message_passing.passing, graph_messages.sweep, cuts.expansion),
-    warm_up=(AllMethods(budget=20, option=(("levels", 4),)), AllMethods(budget=20, problem="grid")),
+    warm_up=(
+        AllMethods(budget=20, option=(("levels", 4),)),
+        AllMethods(budget=20, problem="grid"),
+        AllMethods(budget=20, problem="grid", option=(("repelling", 0), ("states", 2))),
+    ),
     snippet=snippet,
 )

@@ -13,13 +13,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ttmrf_core.arrays import Floats
+from ttmrf_core.arrays import Floats, Ints
 
-from .palette import GREY, GRID, GUIDE, INK, Style
+from .palette import GREY, GRID, GUIDE, INK, Style, greys
 
 Trace = dict[str, Any]
 _ANSWER = "answer"
-_NO_HOVER = {"hoverinfo": "skip", "hovertemplate": ""}
 
 
 @dataclass(frozen=True)
@@ -133,12 +132,12 @@ def band(x: ArrayLike, lower: ArrayLike, upper: ArrayLike, style: Style, opacity
     """The area between two curves."""
     across, below, above = np.broadcast_arrays(x, lower, upper)
     outline = _scatter(np.append(across, across[::-1]), np.append(below, above[::-1]), style, False)
-    return outline | {"mode": "none", "fill": "toself", "fillcolor": style.faint(opacity), **_NO_HOVER}
+    return silent(outline) | {"mode": "none", "fill": "toself", "fillcolor": style.faint(opacity)}
 
 
 def guide(x: ArrayLike, y: ArrayLike, style: Style = GUIDE, width: float = 1.5) -> Trace:
     """A line that is no data: a cursor, a threshold, a diagonal."""
-    return line(x, y, style, width) | _NO_HOVER
+    return silent(line(x, y, style, width))
 
 
 def labels(
@@ -155,13 +154,12 @@ def labels(
     font = {"color": colours, "size": 15, "weight": 400 if halo else 700} | (
         {"family": "Source Code Pro, monospace"} if digits else {}
     )
-    return _scatter(x, y, GUIDE, False) | {
+    return silent(_scatter(x, y, GUIDE, False)) | {
         "mode": "text",
         "text": [html.escape(text) for text in texts] or [""],
         "textposition": position,
         "textfont": font,
         "cliponaxis": False,
-        **_NO_HOVER,
     }
 
 
@@ -178,10 +176,25 @@ def image(levels: ArrayLike, colours: Sequence[str]) -> Trace:
     }
 
 
+def photograph(grey: Ints) -> Trace:
+    """From levels of 0 to 255."""
+    return image(grey // 4, greys(64, 2, 254))
+
+
 def image_chart(name: str, title: str, picture: Trace) -> Chart:
     rows, columns = picture["z"].shape
     x, y = Axis("", -0.5, columns - 0.5, hidden=True), Axis("", rows - 0.5, -0.5, hidden=True)
     return Chart(name, title, x, y, [picture], square=True, right_margin=0)
+
+
+def filled(chart: Chart, level: int) -> Chart:
+    """An `image_chart` that gives nothing away."""
+    return replace(chart, traces=[chart.traces[0] | {"z": np.full_like(chart.traces[0]["z"], level)}])
+
+
+def silent(trace: Trace) -> Trace:
+    """Show no numbers under the pointer."""
+    return trace | {"hoverinfo": "skip", "hovertemplate": ""}
 
 
 def answer(trace: Trace) -> Trace:
@@ -219,7 +232,9 @@ def spread_apart(wanted: ArrayLike, gap: float, low: float, high: float) -> Floa
 
 
 def _scatter(x: ArrayLike, y: ArrayLike, style: Style, legend: bool) -> Trace:
-    xs, ys = np.broadcast_arrays(np.array(x, float, ndmin=1), np.array(y, float, ndmin=1))
+    xs, ys = np.array(x, float, ndmin=1), np.array(y, float, ndmin=1)
+    if xs.shape != ys.shape:
+        xs, ys = np.broadcast_arrays(xs, ys)
     if not len(xs):  # plotly hides a trace without points, which would change the chart's structure.
         xs = ys = np.array([np.nan])
     name = html.escape(style.name)

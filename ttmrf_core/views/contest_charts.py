@@ -14,7 +14,7 @@ from .contest import METHODS, ON_STEREO, OUT_OF_TIME, Standing
 from .contest_problems import motorcycle_block
 from .contest_verdict import noise, on_table_2_scale, start
 from .numbers import plain, round_up
-from .palette import GREY, GRID, LABEL_COLOURS
+from .palette import GREY, GRID, LABEL_COLOURS, greys
 from .rule_styles import STYLES
 
 CLOSED = 1e-30  # where a gap of 0 is drawn, far below the chart
@@ -41,7 +41,7 @@ def gap_charts(standing: Standing, budget: int) -> list[Chart]:
 
 
 def _gaps(name: str, title: str, gaps: dict[str, Floats], budget: int, first: float) -> Chart:
-    traces, seen = [], [np.array([first])]
+    traces, seen = [charts.guide(budget, [CLOSED, 1 / CLOSED])], [np.array([first])]
     for method in ON_STEREO:
         gap = gaps.get(method, np.empty(0))
         drawn = np.where(gap < np.inf, np.maximum(gap, CLOSED), np.nan)
@@ -72,9 +72,7 @@ def table(standing: Standing) -> Chart:
     for method in METHODS:
         row = [standing.methods.index(method) + 1] if method in standing.methods else []
         traces.append(charts.guide([0, 0.08] if row and method in ON_STEREO else [], row[:1] or 0, STYLES[method], 2.5))
-        traces.append(
-            charts.markers([0.04][: len(row)], row, STYLES[method], 8) | {"hoverinfo": "skip", "hovertemplate": ""}
-        )
+        traces.append(charts.silent(charts.markers([0.04][: len(row)], row, STYLES[method], 8)))
     rows = range(1, len(standing.methods) + 1)
     cells = [(x, row, text) for row in rows for x, text in _cells(standing, standing.methods[row - 1]).items()]
     across, down, texts = zip(*(cell for cell in cells if cell[2]), strict=True)  # plotly never refills an empty one.
@@ -127,23 +125,12 @@ def waiting(budget: int, energy: mrf.StereoEnergy | None) -> list[Chart]:
     return [*drawn, replace(picture, name="map0")] if picture else drawn
 
 
-def blank(chart: Chart) -> Chart:
-    """A map that gives nothing away."""
-    picture = chart.traces[0]
-    return replace(chart, traces=[picture | {"z": np.full_like(picture["z"], picture["zmax"])}])
-
-
-def _greys(count: int, darkest: int) -> list[str]:
-    """Written as rgb, so that a dark page does not turn them over."""
-    return [f"rgb({level},{level},{level})" for level in np.linspace(darkest, 245, count).round().astype(int)]
-
-
 def _photograph(standing: Standing) -> Chart | None:
     if standing.photograph is None:
         return None
     rows, columns = standing.shape
     title = f"Left, {columns} × {rows}" + (f" (1:{standing.block})" if standing.block > 1 else "")
-    return charts.image_chart("", title, charts.image(standing.photograph // 4, _greys(64, 0)))
+    return charts.image_chart("", title, charts.photograph(standing.photograph))
 
 
 def _truth(standing: Standing) -> Chart | None:
@@ -159,6 +146,6 @@ def _labelling(standing: Standing, method: str) -> Chart:
 
 def _map(standing: Standing, title: str, labels: Ints | Floats) -> Chart:
     """Label −1 is left blank."""
-    colours = LABEL_COLOURS if standing.photograph is None else _greys(standing.labels, 20)
+    colours = LABEL_COLOURS if standing.photograph is None else greys(standing.labels, 20, 245)
     levels = np.where(labels < 0, len(colours), labels % len(colours))
     return charts.image_chart("", title, charts.image(levels, [*colours, GRID]))

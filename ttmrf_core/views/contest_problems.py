@@ -1,6 +1,7 @@
 """What the minimisers compete on: a stereo pair or a small model, built in or uploaded."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,7 @@ def fitting_block(rows: int, columns: int, labels: int) -> int:
     return next(block for block in range(1, rows + 2) if (rows // block) * (columns // block) <= most)
 
 
+@lru_cache(4)
 def motorcycle(energy: mrf.StereoEnergy) -> Problem:
     block = motorcycle_block(energy.labels)
     return _stereo(*mrf.motorcycle(block), energy, mrf.motorcycle_truth(block), block)

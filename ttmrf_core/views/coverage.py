@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ttmrf_core import inference, mrf
+from ttmrf_core import inference
 from ttmrf_core.streams import awaiting
 from ttmrf_core.tt import interval
 
@@ -67,7 +67,7 @@ def _bars(s: Coverage) -> Iterator[tuple[list[Bar], list[Bar]]]:
 
 @lru_cache(4096)
 def _sampled(grid: ising.Grid, steps: int) -> Bar:
-    result = inference.annealed_importance_sampling(mrf.ising_grid(*grid), steps, _CHAINS, seed=grid.seed)
+    result = inference.annealed_importance_sampling(ising.model(grid), steps, _CHAINS, seed=grid.seed)
     error, reach = result.log_z - ising.exact_log_z(grid), _STANDARD_ERRORS * result.standard_error
     return error - reach, error, error + reach
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ttmrf_core import inference, mrf, tt
+from ttmrf_core import inference, tt
 from ttmrf_core.arrays import Ints
 from ttmrf_core.tt import ground_state
 
@@ -77,7 +77,7 @@ def _reading(s: DmrgSearch, energy: float, least: float, wrong: int) -> str:
 
 @lru_cache(64)
 def _exact(grid: ising.Grid) -> inference.ExactResult:
-    return inference.exact(mrf.ising_grid(*grid))
+    return inference.exact(ising.model(grid))
 
 
 def _descent(s: DmrgSearch, result: tt.DmrgResult, least: float) -> Chart:

@@ -1,14 +1,15 @@
 """Rank growth: Fig. 2 of Novikov et al., with constructed, minimal and rounded ranks told apart."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ttmrf_core import mrf, tt
 from ttmrf_core.arrays import Floats
-from ttmrf_core.tt.ranks import cut_spectra, tail_norms
+from ttmrf_core.tt.ranks import cut_spectra, padded_spectra
 
 from . import charts
 from .charts import Axis, Chart
@@ -17,12 +18,14 @@ from .controls import Slider
 from .errands import POLL_SECONDS, errand
 from .numbers import latex, plain
 from .pacing import GLIMPSE, paced
-from .palette import DENSE, ENERGY, PROBABILITY
+from .palette import DENSE, ENERGY, PALE, PROBABILITY
 from .settings import Settings, setting
 from .snippets import program
 from .view import Arrangement, Frame, Progress, View
 
 _ALL_CUTS_UP_TO, _QUICK_UP_TO = 6, 9
+_TOLERANCES = np.logspace(-12, -1, 23).tolist()
+_RANK_AXIS = Axis("largest TT rank", 0.8, 2e4, log=True)
 _STYLES = {
     "Theorem 1's bound": DENSE._replace(dash="dot"),
     "energy, constructed": ENERGY,
@@ -40,38 +43,45 @@ class Growth(Settings):
     seed: int = setting(SEED)
 
 
+class Rounded(NamedTuple):
+    """One side's probability tensor: at every cut of a small grid, or at the middle cut of a large one."""
+
+    spectra: tt.Spectra
+    curve: list[int]  # its rank at each of _TOLERANCES
+
+
 def frames(s: Growth) -> Iterator[Frame]:
-    rounded: list[int] = []
-    for _, done in paced(_quick_ranks(s, rounded), GLIMPSE):
+    known: list[Rounded] = []
+    for _, done in paced(_quick_sides(s, known), GLIMPSE):
         if not done:
-            yield _frame(s, rounded, Progress(len(rounded) / (s.side + 1), "Computing singular values"))
-    while (side := len(rounded) + 1) <= s.side:
+            yield _frame(s, known, Progress(len(known) / (s.side + 1), "Computing singular values"))
+    while (side := len(known) + 1) <= s.side:
         arguments = side, s.temperature, s.seed
-        if (tails := errand((__name__, *arguments), probability_tails, *arguments)) is None:
-            task = f"Computing side {side}: one SVD of order {2**side:,}"
-            yield _frame(s, rounded, Progress((side - 1) / s.side, task, pause=POLL_SECONDS))
+        if found := errand((__name__, *arguments), rounded_side, *arguments):
+            known.append(found)
         else:
-            rounded.append(_rank(s, side, tails))
-    yield _frame(s, rounded, None)
+            task = f"Computing side {side}: one SVD of order {2**side:,}"
+            yield _frame(s, known, Progress((side - 1) / s.side, task, pause=POLL_SECONDS))
+    yield _frame(s, known, None)
 
 
-def _quick_ranks(s: Growth, rounded: list[int]) -> Iterator[None]:
+def _quick_sides(s: Growth, known: list[Rounded]) -> Iterator[None]:
     for side in range(1, min(s.side, _QUICK_UP_TO) + 1):
-        rounded.append(_rank(s, side, _quick_tails(side, s.temperature, s.seed)))
+        known.append(_quick_side(side, s.temperature, s.seed))
         yield
 
 
-def probability_tails(side: int, temperature: float, seed: int) -> list[Floats]:
-    """The tail norms at every cut of a small grid, or at the middle cut of a large one."""
-    cuts = None if side <= _ALL_CUTS_UP_TO else [side * (side // 2)]
-    return [tail_norms(values) for values in cut_spectra(mrf.ising_grid(side, temperature, seed), cuts)]
+def rounded_side(side: int, temperature: float, seed: int) -> Rounded:
+    model, cuts = mrf.ising_grid(side, temperature, seed), None if side <= _ALL_CUTS_UP_TO else [side * (side // 2)]
+    spectra = padded_spectra(list(cut_spectra(model, cuts)), model.label_counts)
+    return Rounded(spectra, [_rank(spectra, tolerance) for tolerance in _TOLERANCES])
 
 
-_quick_tails = lru_cache(512)(probability_tails)
+_quick_side = lru_cache(512)(rounded_side)
 
 
-def _rank(s: Growth, side: int, tails: list[Floats]) -> int:
-    return max((int((tail > s.tolerance / np.sqrt(side**2 - 1)).sum()) for tail in tails), default=1)
+def _rank(spectra: tt.Spectra, tolerance: float) -> int:
+    return int(spectra.ranks(tolerance).max(initial=1))
 
 
 @cache
@@ -95,7 +105,8 @@ def _estimates(rounded: list[int], last_side: int) -> Floats:
     return np.asarray(np.minimum(rounded[-1] * growth ** (sides - len(rounded)), 2.0**sides).round())
 
 
-def _frame(s: Growth, rounded: list[int], progress: Progress | None) -> Frame:
+def _frame(s: Growth, known: list[Rounded], progress: Progress | None) -> Frame:
+    rounded = [_rank(spectra, s.tolerance) for spectra, _ in known]
     estimates, ends = _estimates(rounded, s.side), _unrounded(s.side)
     last = plain(estimates[-1] if len(estimates) else rounded[-1], 4)
     reading = (
@@ -118,7 +129,9 @@ def _frame(s: Growth, rounded: list[int], progress: Progress | None) -> Frame:
     }
     chart = _chart(s, rounded, estimates, f"about {last} (estimate)" if len(estimates) else last)
     posed = _chart(s, [], np.empty(0), "?")
-    return Frame([chart], reading, formula, progress, {} if progress else facts, [posed])
+    return Frame(
+        [chart, _by_tolerance(s, known, rounded)], reading, formula, progress, {} if progress else facts, [posed]
+    )
 
 
 def _chart(s: Growth, rounded: list[int], estimates: Floats, last: str) -> Chart:
@@ -139,8 +152,21 @@ def _chart(s: Growth, rounded: list[int], estimates: Floats, last: str) -> Chart
     heights = 10 ** charts.spread_apart(wanted, 0.33, 0.1, 4.1)
     traces.append(charts.labels(s.side, heights, [f"\u2003{text}" for text in texts], colours))
     x = Axis("side of the grid L", 0.8, s.side + 0.1, ticks={side: str(side) for side in sides.tolist()})
-    y = Axis("largest TT rank", 0.8, 2e4, log=True)
-    return Chart("growth", "Ranks as the grid grows", x, y, traces, right_margin=240)
+    return Chart("growth", "Ranks as the grid grows", x, _RANK_AXIS, traces, right_margin=240)
+
+
+def _by_tolerance(s: Growth, known: list[Rounded], rounded: list[int]) -> Chart:
+    smaller = np.array([[*curve, np.nan] for _, curve in known[:-1]]).ravel()
+    traces = [
+        charts.line(np.resize([*_TOLERANCES, np.nan], len(smaller)), smaller, PALE._replace(name="smaller sides"), 1.5),
+        charts.line(_TOLERANCES, known[-1].curve, PROBABILITY._replace(name="largest side")),
+        charts.markers(s.tolerance, rounded, PROBABILITY._replace(name="at this tolerance"), 7),
+        charts.labels(_TOLERANCES[0], known[-1].curve[0], [f"L = {len(known)}"], PROBABILITY.colour, "top right"),
+    ]
+    x = Axis("tolerance ε", 5e-13, 0.2, log=True, ticks={10.0**k: plain(10.0**k) for k in (-12, -8, -4, -1)})
+    traces = [charts.guide(s.tolerance, [0.1, 1e5]), *map(charts.answer, traces)]
+    y = replace(_RANK_AXIS, title="")
+    return Chart("tolerances", "Rounded rank: a curve for each side", x, y, traces, click=("tolerance", None))
 
 
 def snippet(s: Growth) -> str:
@@ -177,7 +203,7 @@ VIEW = View(
     question="Can rounding save the probability tensor as the grid grows?",
     settings=Growth,
     frames=frames,
-    arrangement=Arrangement(("growth",), widths=(1,)),
+    arrangement=Arrangement(("growth tolerances",), widths=(8, 4)),
     explanation=(
         "Three ranks are easily confused. The **constructed** rank is what adding or multiplying one train per "
         "factor gives. The **minimal** rank is the least that any exact train can have. The **rounded** rank is "
@@ -187,7 +213,7 @@ VIEW = View(
         "nothing. At a tolerance of 0.01, or on a cold grid, it saves more than half.\n\n"
         f"Rounded ranks come from every cut up to side {_ALL_CUTS_UP_TO}, and the middle cut beyond. Above side "
         f"{_QUICK_UP_TO} that is one large SVD in a separate process. Until it ends, a hollow point carries on the "
-        "growth of the computed ones."
+        "growth of the computed ones. The second chart shows what every other tolerance would leave."
     ),
     symbols={
         "L": "the grid's side",

@@ -8,13 +8,14 @@ import numpy as np
 from ttmrf_core import amp
 from ttmrf_core.amp import algorithms, convolutional, solvers
 from ttmrf_core.arrays import Floats
+from ttmrf_core.streams import awaiting
 
 from . import charts, recovery
 from .charts import Axis, Chart
 from .common import SEED
 from .controls import Choice, Slider
 from .numbers import fixed, latex
-from .pacing import GLIMPSE, WHOLE, in_turns, paced, remembered
+from .pacing import GLIMPSE, in_turns, paced, remembered
 from .palette import MESSAGE_PASSING, PALE, SIX_ALGORITHMS
 from .recovery import APART_DB, Recovery, db, listed, tucked
 from .settings import setting
@@ -23,6 +24,7 @@ from .view import Arrangement, Frame, Progress, View
 
 _KAPPAS = (1, 2, 3, 4, 5, 7, 10, 14, 16, 20, 30, 100, 300, 1000)
 _TOP_DB, _FALLING_DB, _DOTS = 15, 0.3, 20
+_QUICK_ROWS = 256
 _MEAN = Slider("Mean of the entries", "μ", 0.0, 10.0, 0.0, step=0.05, marks={0.0: "", 3.0: "", 10.0: ""})
 
 
@@ -47,9 +49,15 @@ class HardMatrices(Recovery):
         """A mean needs a stored matrix and its SVD, which limits M to 512."""
         return min(self.n, 2**10 if self.delta <= 0.5 else 2**9) if self.mean else self.n
 
+    @property
+    def sizes(self) -> list[int]:
+        """That SVD is too slow for a drag, so runs of half the size come first."""
+        return [self.size // 2, self.size] if self.mean and self.delta * self.size > _QUICK_ROWS else [self.size]
+
 
 @dataclass
 class Results:
+    size: int  # of the runs
     predictions: dict[str, amp.Prediction] = field(default_factory=dict)
     runs: dict[str, amp.Simulation] = field(default_factory=dict)
     reading: str = "Running all six."
@@ -62,7 +70,7 @@ def frames(s: HardMatrices) -> Iterator[Frame]:
         + (rf"s_1 / s_M = {latex(s.kappa)}" if s.condition else r"s \text{ as for independent entries}")
         + rf", \quad \mu = {latex(s.mean)}"
     )
-    for results, done in paced(_results(s), WHOLE if s.mean else GLIMPSE):
+    for results, done in paced(_results(s), None if s.mean else GLIMPSE):
         share = (len(results.predictions) / len(SIX_ALGORITHMS) + len(results.ends)) / (1 + len(_KAPPAS))
         progress = None if done else Progress(share, "Simulating")
         facts = _facts(s, results) if done else {}
@@ -71,22 +79,29 @@ def frames(s: HardMatrices) -> Iterator[Frame]:
 
 def _results(s: HardMatrices) -> Iterator[Results]:
     swept = _sweep(replace(s, kappa=1.0, mean=0.0, matrix="geometric"))
-    results = Results(ends=next(swept))
-    problem = amp.draw_problem(s.size, s.seed, kappa=s.condition, mean=s.mean, **s.signal)
+    results = Results(s.sizes[0], ends=next(swept))
     predictions = {
         name: amp.evolve(name, kappa=s.condition, iterations=s.iterations, **s.signal) for name in SIX_ALGORITHMS
     }
     results.predictions = {name: next(predictions[name]) for name in MESSAGE_PASSING}  # These come all at once.
-    yield results
-    for name, run in in_turns({name: amp.iterate(name, problem, s.iterations) for name in SIX_ALGORITHMS}):
-        results.runs[name] = run
+    for results.runs in _runs(s, s.sizes[0]):
         yield results
     for name, prediction in in_turns(predictions):
         results.predictions[name] = prediction
         yield results
+    if results.size != s.size:
+        results.runs = yield from awaiting(results, _runs(s, s.size))
+        results.size = s.size
     results.reading = _reading(s, results)
     for results.ends in swept:
         yield results
+
+
+def _runs(s: HardMatrices, size: int) -> Iterator[dict[str, amp.Simulation]]:
+    problem, runs = amp.draw_problem(size, s.seed, kappa=s.condition, mean=s.mean, **s.signal), {}
+    for name, run in in_turns({name: amp.iterate(name, problem, s.iterations) for name in SIX_ALGORITHMS}):
+        runs[name] = run
+        yield runs
 
 
 @remembered(64)
@@ -115,7 +130,7 @@ def _curves(s: HardMatrices, results: Results) -> Chart:
         ]
     traces += map(recovery.legend_entry, SIX_ALGORITHMS.values())
     x, y = Axis("iteration", 0, 1.02 * s.iterations), recovery.error_axis(s.floor, _TOP_DB + 2)
-    return Chart("curves", f"Lines predict; dots are runs with N = {s.size:,}", x, y, traces)
+    return Chart("curves", f"Lines predict; dots are runs with N = {results.size:,}", x, y, traces)
 
 
 def _ends(s: HardMatrices, ends: Floats) -> Chart:

@@ -26,18 +26,23 @@ class Grid(NamedTuple):
 
 
 @lru_cache(256)
+def model(grid: Grid) -> mrf.Model:
+    return mrf.ising_grid(*grid)
+
+
+@lru_cache(256)
 def gates(grid: Grid) -> Gates:
-    return model_gates(mrf.ising_grid(*grid))
+    return model_gates(model(grid))
 
 
 @lru_cache(4096)
 def exact_log_z(grid: Grid) -> float:
-    return inference.transfer_matrix(mrf.ising_grid(*grid))
+    return inference.transfer_matrix(model(grid))
 
 
 @lru_cache(1024)
 def exact_marginals(grid: Grid) -> Floats:
-    return np.array(inference.exact(mrf.ising_grid(*grid)).marginals)
+    return np.array(inference.exact(model(grid)).marginals)
 
 
 @remembered(4096)
@@ -47,4 +52,4 @@ def estimate(grid: Grid, tolerance: float) -> Iterator[tt.PartitionResult | None
 
 @remembered(512)
 def printed(grid: Grid, tolerance: float, split: str) -> Iterator[tt.PrintedResult | None]:
-    return until_done(printed_steps(mrf.ising_grid(*grid), tolerance, split))
+    return until_done(printed_steps(model(grid), tolerance, split))

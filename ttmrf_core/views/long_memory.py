@@ -102,7 +102,7 @@ def _taps(taps: Floats) -> Chart:
     traces = [
         charts.guide([0, _TAPS + 1], 0),
         charts.guide(charts.segments(lags, lags), charts.segments(0, heights), style._replace(dash="solid"), 2),
-        charts.markers(lags, heights, style) | {"hoverinfo": "skip", "hovertemplate": ""},
+        charts.silent(charts.markers(lags, heights, style)),
     ]
     y = Axis("tap g", -1.08 * max(ticks), 1.08 * max(ticks), ticks=ticks)
     return Chart("taps", "CAMP's taps", Axis("iterations ago", 0, _TAPS + 1), y, traces)

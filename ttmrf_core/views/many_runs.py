@@ -58,20 +58,21 @@ def frames(s: ManyRuns) -> Iterator[Frame]:
 def _frames(s: ManyRuns) -> Iterator[Frame]:
     kappa = recovery.kappa_for(s.algorithm, s.kappa)
     prediction = amp.state_evolution(s.algorithm, kappa=kappa, iterations=_ITERATIONS, **s.signal)
-    sizes = list(dict.fromkeys([s.n, *_LADDER]))
+    sizes, running = list(dict.fromkeys([s.n, *_LADDER])), f"Running on {s.n:,} unknowns."
     formula = (
         rf"{_CLAIM}, \qquad "
         rf"N = 2^{{{latex(np.log2(s.n))}}}, \quad m_{{{len(prediction.mse)}}} = {latex(prediction.mse[-1])}"
     )
+    if s.n > _LARGE:  # Drawing one instance takes a while.
+        unknown = np.full((1, _ITERATIONS), np.nan)
+        yield Frame([_band(s, prediction, unknown)], running, formula, Progress(0.0, "Drawing an instance"))
     for found, done in paced(_all_sizes(s, sizes)):
         work = sum(n * np.isfinite(curves).sum() for n, curves in found.items())
         share = work / sum(n * s.runs_at(n) * _ITERATIONS for n in sizes)
         distances = {n: _distance(curves, prediction) for n, curves in found.items() if np.isfinite(curves).all()}
         yield Frame(
             [_band(s, prediction, found[s.n]), _distances(s, distances)],
-            _reading(s, prediction, found[s.n], distances[s.n])
-            if s.n in distances
-            else f"Running on {s.n:,} unknowns.",
+            _reading(s, prediction, found[s.n], distances[s.n]) if s.n in distances else running,
             formula,
             None if done else Progress(float(share), "Simulating"),
             _facts(prediction, found[s.n]) if done else {},

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from ttmrf_core import mrf
 from ttmrf_core.arrays import Floats
 from ttmrf_core.streams import until_done
 from ttmrf_core.tt import marginal
@@ -37,9 +36,13 @@ class MarginalMap(Settings):
     side: int = setting(side_slider(10, 12, more=True))
     seed: int = setting(SEED)
 
+    @property
+    def grid(self) -> ising.Grid:
+        return ising.Grid(self.side, self.temperature, self.seed, self.spread or None)
+
 
 def frames(s: MarginalMap) -> Iterator[Frame]:
-    grid = ising.Grid(s.side, s.temperature, s.seed, s.spread or None)
+    grid = s.grid
     formula = r"\hat p_i(x_i) = (B_n \cdots B_{i+1})\, A_i[x_i]\, (B_{i-1} \cdots B_1)"
     rival = RIVALS[s.rival].name[0].upper() + RIVALS[s.rival].name[1:]
     steps = marginal.marginal_steps(ising.gates(grid), np.full(s.side**2, 2), s.tolerance)
@@ -68,7 +71,7 @@ def frames(s: MarginalMap) -> Iterator[Frame]:
 
 @lru_cache(256)
 def _rival(grid: ising.Grid, method: str) -> Floats:
-    return np.array(METHODS[method](mrf.ising_grid(*grid)).marginals)[:, 1]
+    return np.array(METHODS[method](ising.model(grid)).marginals)[:, 1]
 
 
 def _map(name: str, title: str, chances: Floats, side: int) -> Chart:
@@ -110,7 +113,7 @@ def snippet(s: MarginalMap) -> str:
     """
     return program(
         body,
-        **ising.Grid(s.side, s.temperature, s.seed, s.spread or None)._asdict(),
+        **s.grid._asdict(),
         tolerance=s.tolerance,
         rival=s.rival,
     )

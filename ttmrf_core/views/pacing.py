@@ -13,9 +13,9 @@ from cachetools import LRUCache
 P = ParamSpec("P")
 T = TypeVar("T")
 
-SLICE_SECONDS = 0.045
+SLICE_SECONDS = 0.035
 # During a drag only a job's first slice is seen, so that one sets the rate of repaints.
-GLIMPSE = 0.016  # for work whose start is worth seeing
+GLIMPSE = 0.014  # for work whose start is worth seeing
 WHOLE = 0.08  # for work that shows nothing until it ends
 
 

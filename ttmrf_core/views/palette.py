@@ -4,6 +4,7 @@ The colours are Okabe and Ito's, chosen for colour-blind readers. Within a page 
 dash and marker either.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,12 @@ def diverging(count: int, strength: float = 1.0) -> list[str]:
     anchors = np.array([list(bytes.fromhex(colour[1:])) for colour in (BLUE, "#e9e9e9", VERMILION)])
     channels = [np.interp(np.linspace(0, 2, count), [0, 1, 2], channel) for channel in anchors.T]
     return ["#" + bytes(colour).hex() for colour in (255 - strength * (255 - np.array(channels).T)).astype(np.uint8)]
+
+
+@cache
+def greys(count: int, darkest: int, lightest: int) -> list[str]:
+    """Written as rgb, so that a dark page does not turn them over."""
+    return [f"rgb({level},{level},{level})" for level in np.linspace(darkest, lightest, count).round().astype(int)]
 
 
 DISPUTED = "#ff5a1f"

@@ -172,10 +172,8 @@ VIEW = View(
         "The run uses a fast random transform with the singular values of a Gaussian matrix, and a signal with "
         "exactly $\\rho N$ non-zeros and unit power."
     ),
-    symbols={
-        r"\delta": "measurements per unknown, M/N",
-        r"\rho": "the share of non-zero entries, which are Gaussian",
-        r"\text{SNR}": "1/σ², where σ² is the variance of the noise",
+    symbols=recovery.SYMBOLS
+    | {
         r"\eta": "the denoiser: an entry's posterior mean",
         r"\langle \eta' \rangle": "its mean slope in the last iteration",
         "m_t": "the predicted mean squared error, from m₀ = 1",

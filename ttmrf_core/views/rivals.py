@@ -93,7 +93,7 @@ def _errors(s: Rivals) -> Iterator[Errors]:
 
 @lru_cache(30_000)
 def _error(grid: ising.Grid, method: str, of_marginals: bool, tolerance: float) -> float:
-    model = mrf.ising_grid(*grid)
+    model = ising.model(grid)
     if of_marginals:
         found = tt.marginals(model, tolerance, interval=False) if method == "tt" else METHODS[method](model).marginals
         return float(np.abs(np.array(found) - ising.exact_marginals(grid))[:, 0].mean())

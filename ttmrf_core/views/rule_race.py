@@ -90,8 +90,7 @@ def frames(s: RuleRace) -> Iterator[Frame]:
             yield Frame(drawn, _reading(s, race), _formula(s), race.progress(done))
     picture = dispute_picture("labels", "Its labels", point)
     drawn += [_bounds(s, run, calls, s.scale * race.optima[0]), picture]
-    blank = picture.traces[0] | {"z": np.zeros_like(picture.traces[0]["z"])}
-    posed = [race.posed(drawn[0]), replace(picture, title="Its labels", traces=[blank])]
+    posed = [race.posed(drawn[0]), replace(charts.filled(picture, 0), title="Its labels")]
     yield Frame(drawn, _reading(s, race), _formula(s), facts=race.facts(s.points), posed=posed)
 
 
@@ -133,9 +132,8 @@ def _formula(s: RuleRace) -> str:
         for method in s.rules.split(",")
         if method in _FORMULAS
     ]
-    return r"\lambda \leftarrow \lambda + \alpha_k\, g" + (r", \qquad \alpha_k:\quad " + r",\quad ".join(steps)) * bool(
-        steps
-    )
+    update = r"\lambda \leftarrow \lambda + \alpha_k\, g"
+    return update + r", \qquad \alpha_k:\quad " + r",\quad ".join(steps) if steps else update
 
 
 def snippet(s: RuleRace) -> str:

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from ttmrf_core import mrf, tt
+from ttmrf_core import tt
 from ttmrf_core.streams import last
 from ttmrf_core.tt import balance, printed
 
@@ -15,7 +15,7 @@ from . import charts, ising
 from .charts import Axis, Chart
 from .common import SEED, TENSOR_TRAIN_PAPER, side_slider, spread_slider, temperature_slider, tolerance_slider
 from .controls import Choice, Slider
-from .numbers import plain, power_of_ten
+from .numbers import plain, power_of_ten, round_up
 from .pacing import WHOLE, paced
 from .palette import DENSE, EXACT, NORMS, PRINTED, TIGHT_BOUND, TRUE_ERROR
 from .settings import Settings, setting
@@ -42,9 +42,13 @@ class Slack(Settings):
     spread: float = setting(spread_slider(0.0, more=True))
     seed: int = setting(SEED)
 
+    @property
+    def grid(self) -> ising.Grid:
+        return ising.Grid(self.side, self.temperature, self.seed, self.spread or None)
+
 
 def frames(s: Slack) -> Iterator[Frame]:
-    grid = ising.Grid(s.side, s.temperature, s.seed, s.spread or None)
+    grid = s.grid
     for result, done in paced(ising.printed(grid, s.tolerance, s.split), WHOLE):
         if not done or result is None:
             yield Frame([], "Running the printed algorithm.", _formula(None), Progress(0.5, "Sweeping"))
@@ -77,8 +81,8 @@ def _facts(grid: ising.Grid, decades: dict[str, float], nats: float) -> dict[str
 
 def _decade_axis(title: str, highest: float) -> Axis:
     top = 5 * math.ceil(max(highest, 4) / 5)
-    step = 5 * math.ceil((top - _FLOOR) / 25)
-    return Axis(title, _FLOOR, top + 1, ticks={k: power_of_ten(k) for k in range(-15 // step * step, top + 1, step)})
+    step = int(round_up(max((top - _FLOOR) / 5, 5)))  # The ticks change seldom, as new ones cost a whole redraw.
+    return Axis(title, _FLOOR, top + 1, ticks={k: power_of_ten(k) for k in range(-15 // step * step, 6 * step, step)})
 
 
 def _bounds(decades: dict[str, float]) -> Chart:
@@ -130,7 +134,7 @@ def _terms(s: Slack, result: tt.PrintedResult, exact: float) -> Chart:
 @lru_cache(256)
 def _certified(grid: ising.Grid) -> tt.PartitionResult | None:
     try:
-        return tt.certify(mrf.ising_grid(*grid), math.log(1.01))
+        return tt.certify(ising.model(grid), math.log(1.01))
     except ValueError:
         return None
 
@@ -180,7 +184,7 @@ def snippet(s: Slack) -> str:
     """
     return program(
         body,
-        **ising.Grid(s.side, s.temperature, s.seed, s.spread or None)._asdict(),
+        **s.grid._asdict(),
         tolerance=s.tolerance,
         split=s.split,
         spin=s.spin,

@@ -159,10 +159,8 @@ def _race(s: StepProfile, work: _Work) -> Chart:
 @cache
 def _photograph(levels: int) -> Chart:
     grey = stereo_runs.picture(levels).grey
-    colours = [f"rgb({level},{level},{level})" for level in range(2, 256, 4)]
-    return charts.image_chart(
-        "photograph", f"Left photograph, {grey.shape[1]} × {grey.shape[0]}", charts.image(grey, colours)
-    )
+    title = f"Left photograph, {grey.shape[1]} × {grey.shape[0]}"
+    return charts.image_chart("photograph", title, charts.photograph(grey))
 
 
 def _reading(s: StepProfile, work: _Work, done: bool) -> str:

@@ -16,7 +16,7 @@ _CHECKPOINT_BYTES = 150_000_000
 
 
 class Picture(NamedTuple):
-    grey: Ints  # the left photograph, in 64 levels
+    grey: Ints  # the left photograph, from 0 to 255
     problem: optimize.Decomposition
 
 
@@ -27,7 +27,7 @@ def stereo_model(levels: int) -> mrf.Model:
 
 @cache
 def picture(levels: int) -> Picture:
-    return Picture(_pair(levels)[0].sum(axis=2) // 12, optimize.Decomposition(stereo_model(levels)))
+    return Picture(_pair(levels)[0].sum(axis=2) // 3, optimize.Decomposition(stereo_model(levels)))
 
 
 def _pair(levels: int) -> tuple[Ints, Ints]:

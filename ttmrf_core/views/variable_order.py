@@ -76,9 +76,8 @@ def places(length: int, order: str) -> Ints:
     """Each spin's place in the order."""
     if order == "short":
         return np.arange(2 * length).reshape(length, 2).T
-    return (np.arange(2 * length) if order == "long" else np.random.default_rng(0).permutation(2 * length)).reshape(
-        2, -1
-    )
+    numbers = np.arange(2 * length) if order == "long" else np.random.default_rng(0).permutation(2 * length)
+    return numbers.reshape(2, -1)
 
 
 def strip(length: int, temperature: float, seed: int) -> mrf.Model:
@@ -88,7 +87,7 @@ def strip(length: int, temperature: float, seed: int) -> mrf.Model:
 
 @lru_cache(16)
 def _table(length: int, temperature: float, seed: int) -> Floats:
-    return tt.probability_tensor(strip(length, temperature, seed)).full()
+    return np.exp(-tt.energy_tensor(strip(length, temperature, seed)).full())
 
 
 @lru_cache(256)
@@ -107,7 +106,7 @@ def snippet(s: VariableOrder) -> str:
         spins = np.array([-1.0, 1.0])
         fields = np.random.default_rng(seed).uniform(-1, 1, (length, 2, 1))
         strip = mrf.grid_model(-fields * spins / temperature, -np.outer(spins, spins), 1 / temperature, 1 / temperature)
-        table = tt.probability_tensor(strip).full()  # one axis per spin, rung by rung
+        table = np.exp(-tt.energy_tensor(strip).full())  # one axis per spin, rung by rung
         orders = {"along the short side": short_order, "along the long side": long_order, "at random": random_order}
 
         plotted = {

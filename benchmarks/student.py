@@ -67,7 +67,7 @@ class Student:
                 self.errors.append(element.exception.message)
             if element.bidi_component.component_name == "ttmrf_panel":
                 self._panel, self._fragment = element.bidi_component.id, answer.delta.fragment_id
-                self._visit = json.loads(element.bidi_component.bytes)["visit"]
+                self._visit = json.loads(element.bidi_component.bytes)["data"]["visit"]
         return wrote
 
 

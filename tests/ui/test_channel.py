@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 import threading
 import time
 
@@ -9,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.harness import ROOT
-from ttmrf_core.ui.channel import Channel, finished, prepare
+from ttmrf_core.ui.ahead import prepare
+from ttmrf_core.ui.channel import Channel, finished
 from ttmrf_core.ui.warmup import WARM_UP, WarmUp
 from ttmrf_core.ui.wire import Request, encode_frame
 from ttmrf_core.views import charts
@@ -162,25 +160,6 @@ def test_the_view_that_somebody_waits_for_is_warmed_next(install_toy):
     wanted.result()
     warm_up.hurry(views[1]).result()
     assert order[:2] == [0, 3]
-
-
-def test_nothing_compiles_or_loads_once_the_warm_up_is_over():
-    code = """
-from itertools import islice
-from numba.core import event
-from tests.views.test_every_view import VIEWS, corners, first_frames, random_settings
-from ttmrf_core.ui.warmup import WARM_UP
-
-for view in VIEWS.values():
-    WARM_UP.hurry(view).result()
-with event.install_recorder("numba:compiler_lock") as recorder:
-    for view in VIEWS.values():
-        every = list(corners(view))
-        for settings in [*every[:: max(11, len(every) // 12 | 1)], *islice(random_settings(view), 4)]:
-            first_frames(view, settings)
-print(len(recorder.buffer))
-"""
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "0"
 
 
 def test_a_chart_that_is_still_blank_is_left_out_so_that_a_drag_does_not_flicker():

@@ -1,12 +1,15 @@
+import asyncio
 import json
 import urllib.error
 import urllib.request
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
+from benchmarks.hall import OPENING, lesson
 from ttmrf_core.ui.assets import ADDRESS
 from ttmrf_core.ui.live_route import MAX_RATE, count_request
 
@@ -69,3 +72,9 @@ def test_a_flood_of_requests_is_refused_and_a_steady_hand_is_not():
     with pytest.raises(ValueError, match="at most 300 requests a second"):  # noqa: PT012
         for _ in range(MAX_RATE):
             count_request(arrivals, 1000 / 240)
+
+
+def test_a_small_class_gets_its_frames_and_its_links(server):
+    with ThreadPoolExecutor(1) as thread:  # Playwright may be running an event loop in this one.
+        result = thread.submit(asyncio.run, lesson(server, len(OPENING), 1, largest=False)).result()
+    assert (sorted(result.latencies), result.errors) == (sorted(OPENING), [])

@@ -21,7 +21,7 @@ def opened(view, /, **query):
 def panel(app):
     assert not app.exception
     (found,) = (part.proto for part in app.get("bidi_component") if part.proto.component_name == "ttmrf_panel")
-    return json.loads(found.bytes)
+    return json.loads(found.bytes)["data"]
 
 
 def test_a_typed_formula_goes_into_the_link_and_reaches_the_panel(install_toy):

@@ -11,12 +11,3 @@ PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 # The address changes with the content, so a browser may keep its copies for good.
 _CONTENT = b"".join(path.read_bytes() for path in sorted(STATIC.iterdir())) + plotly.__version__.encode()
 ADDRESS = f"ttmrf/{hashlib.sha256(_CONTENT).hexdigest()[:12]}"
-
-
-def loader(module: str) -> str:
-    """A component's script, which hands over to the `render` of a module in static/ while plotly.js loads too."""
-    return f"""export default async function (component) {{
-      const load = (name) => import(new URL(`{ADDRESS}/${{name}}.js`, location.href));
-      const [, module] = await Promise.all([load("plotly"), load("{module}")]);
-      return module.render(component);
-    }}"""

@@ -7,7 +7,6 @@ never has more than one slice under way, and all channels share the same few thr
 import logging
 import threading
 import time
-from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -16,7 +15,6 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache
 
 from ttmrf_core import jit
-from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.settings import Settings
 from ttmrf_core.views.view import Frame, View
 
@@ -42,6 +40,11 @@ class Slice:
     @property
     def final(self) -> bool:
         return self.frame is None or self.frame.progress is None
+
+    @property
+    def pause(self) -> float:
+        """Seconds before the next slice is worth asking for."""
+        return self.frame.progress.pause if self.frame and self.frame.progress else 0.0
 
     @property
     def size(self) -> int:
@@ -88,7 +91,6 @@ class Channel:
             else:
                 long = job == self._job and self._spent > LONG_AFTER
                 self._pending = WORKERS.submit(lambda: self.advance(job), long=long)
-                _AHEAD.give_way()
         return self._pending
 
     def take(self) -> Slice | None:
@@ -133,60 +135,3 @@ class Channel:
         if name := jit.compiling():
             return f"Waiting for numba to compile “{name}”. This happens once; the result is kept on disk."
         return "Computing…" if WARM_UP.hurry(request.view).done() else "Loading the compiled kernels…"
-
-
-class _Ahead:
-    """Computes frames that somebody will want soon, in one thread of its own, in the gaps between live requests."""
-
-    MOST_JOBS = 8  # waiting; the oldest gives way
-    MOST_SECONDS = 30.0  # of work on one job
-    QUIET_SECONDS = 0.1  # without a live request, before each slice
-
-    def __init__(self) -> None:
-        self._jobs: deque[Job] = deque(maxlen=self.MOST_JOBS)
-        self._lock = threading.Lock()
-        self._working = False
-        self._quiet_from = 0.0
-
-    def add(self, job: Job) -> None:
-        with self._lock:
-            if job not in self._jobs:
-                self._jobs.append(job)
-            if not self._working:
-                self._working = True
-                threading.Thread(target=self._work, name="ttmrf ahead", daemon=True).start()
-
-    def give_way(self) -> None:
-        self._quiet_from = time.monotonic() + self.QUIET_SECONDS
-
-    def _work(self) -> None:
-        while job := self._next():
-            WARM_UP.hurry(job[0]).result()
-            channel, spent = Channel(), 0.0
-            while spent < self.MOST_SECONDS and not finished(job):
-                while (wait := self._quiet_from - time.monotonic()) > 0:
-                    time.sleep(wait)
-                start = time.monotonic()
-                frame = channel.advance(job).frame
-                if frame is None or frame.progress is None:
-                    break
-                time.sleep(frame.progress.pause)
-                spent += time.monotonic() - start
-
-    def _next(self) -> Job | None:
-        with self._lock:
-            self._working = bool(self._jobs)
-            return self._jobs.popleft() if self._jobs else None
-
-
-_AHEAD = _Ahead()
-
-
-def prepare(view: str, settings: Settings) -> None:
-    """Compute the last frame of the view that `view` names in VIEWS, so that a panel later gets it at once.
-
-    Returns immediately. The work pauses while any panel is computing, and is given up after 30 s. Of the jobs
-    that wait, only the latest eight are kept.
-    """
-    if not finished(job := (VIEWS[view], settings)):
-        _AHEAD.add(job)

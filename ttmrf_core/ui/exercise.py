@@ -11,7 +11,7 @@ from ttmrf_core.teaching.facts import Run
 from ttmrf_core.teaching.prose import literal, unmarked
 from ttmrf_core.teaching.work import Entry
 
-from .browser import answer_box
+from .kept_work import answer_box
 from .lecture_runs import Numbers
 
 

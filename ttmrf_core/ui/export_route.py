@@ -100,7 +100,7 @@ async def _last_slice(request: Request, http: requests.Request) -> Slice:
     while not await http.is_disconnected():
         await patiently(channel.start(request))
         if piece := channel.take():
-            if piece.frame is None or piece.frame.progress is None:
+            if piece.final:
                 return piece
-            await asyncio.sleep(piece.frame.progress.pause)
+            await asyncio.sleep(piece.pause)
     raise requests.ClientDisconnect

@@ -13,10 +13,10 @@ from ttmrf_core.teaching.facts import Fact, Run, known_facts, remember
 from ttmrf_core.teaching.prose import Prose, Slot, literal
 from ttmrf_core.views.catalog import VIEWS
 
-from .channel import PATIENCE, Channel, finished, prepare
+from .ahead import MOST_JOBS, prepare
+from .channel import PATIENCE, Channel, finished
 from .wire import Request
 
-_RUNS_AHEAD = 8  # as many as `prepare` keeps waiting
 _DRAWING_SECONDS = 0.5  # On a laptop the browser needs the processor first, to draw the present step.
 
 
@@ -79,7 +79,7 @@ def look_ahead(lecture: Lecture, number: int) -> None:
     """Have the runs from this step on computed in the background, and keep the nearest in the cache."""
 
     def start() -> None:
-        for run in itertools.islice(dict.fromkeys(lecture.runs_from(number)), _RUNS_AHEAD):
+        for run in itertools.islice(dict.fromkeys(lecture.runs_from(number)), MOST_JOBS):
             prepare(*run)
 
     timer = threading.Timer(_DRAWING_SECONDS, start)
@@ -98,9 +98,9 @@ def _compute(run: Run, failed: dict[Run, str]) -> Iterable[float]:
     channel, request, share = Channel(), Request(0, VIEWS[run.view], run.settings, []), 0.0
     while True:
         yield share
-        if not wait([future := channel.start(request)], PATIENCE).done or (piece := future.result()) is None:
+        wait([channel.start(request)], PATIENCE)
+        if (piece := channel.take()) is None:
             continue  # still computing, or only warmed up
-        channel.reply(request)
         if piece.frame is None:
             failed[run] = piece.error
             return
@@ -108,4 +108,4 @@ def _compute(run: Run, failed: dict[Run, str]) -> Iterable[float]:
             remember(run, piece.frame.facts)
             return
         share = piece.frame.progress.share
-        time.sleep(piece.frame.progress.pause)
+        time.sleep(piece.pause)

@@ -16,7 +16,7 @@ from ttmrf_core.views.controls import quoted
 from ttmrf_core.views.numbers import counted
 
 from .assets import STATIC
-from .browser import keep_work, session_work
+from .kept_work import keep_work, session_work
 from .lecture_runs import Numbers, look_ahead
 from .player import play
 from .player_bar import go_to, go_to_list, go_to_plan, result_of, timing

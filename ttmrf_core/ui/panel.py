@@ -6,7 +6,6 @@ drag into the address, and, while it has no socket, to get its frames.
 """
 
 import contextlib
-import json
 import secrets
 import threading
 from collections.abc import Callable, Collection
@@ -22,16 +21,11 @@ from ttmrf_core.views.palette import ON_DARK
 from ttmrf_core.views.settings import Query
 
 from . import projector
-from .assets import STATIC, loader
 from .channel import PATIENCE, Channel, Reply
+from .component import Component
 from .wire import Request
 
-_component = st.components.v2.component(
-    "ttmrf_panel",
-    css=(STATIC / "panel.css").read_text(encoding="utf-8"),
-    js=loader("panel"),
-    isolate_styles=False,  # plotly.js puts its styles into the document.
-)
+_panel = Component("panel", "plotly", css="panel.css")
 
 
 @dataclass(frozen=True)
@@ -108,8 +102,7 @@ def _fragment(visit: _Visit) -> None:
         "reply": reply.text if wants_frame else None,
         "formulaSettled": reply.settled,
     }
-    # As bytes: Streamlit would import pandas to search a dictionary for tables, and delay the first chart.
-    _component(key=key, data=json.dumps(data).encode(), on_message_change=lambda: None)
+    _panel(key, data, on_message_change=lambda: None)
     if visit.formula and not visit.conceal:
         with st.container(key="formula"):
             st.latex(reply.formula or r"\cdots")

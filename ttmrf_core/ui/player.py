@@ -20,8 +20,9 @@ from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.settings import Query
 
 from . import projector
-from .browser import keep_work, mount, out_of_band, session_work
+from .component import Component, out_of_band
 from .exercise import mark, show_actions, show_exercise, show_explanation
+from .kept_work import keep_work, session_work
 from .lecture_runs import Numbers, look_ahead
 from .panel import live_panel
 from .player_bar import Bar, go_to
@@ -30,6 +31,7 @@ from .toolbar import toolbar
 
 _SITTING_SECONDS = 1800
 _LONGEST_ABOVE = 420  # characters of text that leave a view below it enough height
+_player = Component("player")
 
 
 def play(shelf: Shelf, lecture: Lecture, stop: Stop, numbers: Numbers) -> None:
@@ -52,7 +54,7 @@ def play(shelf: Shelf, lecture: Lecture, stop: Stop, numbers: Numbers) -> None:
     precious = isinstance(step.exercise, TargetExercise)  # The settings are the student's solution.
     on_return = partial(moves.revise, link="") if precious else partial(moves.put, "link", "")
     Bar(shelf, lecture, stop, stops, run, numbers).show(on_return)
-    mount("player", f"layout-{_layout(step)}", stop=stop, stops=stops, moved=run != home)
+    _player(f"layout-{_layout(step)}", {"stop": stop, "stops": stops, "moved": run != home})
     with st.container(key="stage"):
         with st.container(key="script"):
             _script(lecture, step, entry, verdict, run, numbers, revealed=revealed)
@@ -167,7 +169,7 @@ def _view(step: Step, run: Run, moved: Callable[..., bool], *, conceal: bool) ->
     def commit(query: Query) -> None:
         """Only the panel's fragment runs now. A full run could take back a move that is under way."""
         with out_of_band():
-            mount("player", "player-after-move", moved=moved(query, keep=False))
+            _player("player-after-move", {"moved": moved(query, keep=False)})
             keep_work("keeper-after-move", listen=False)
 
     def change(changes: Query) -> None:

@@ -14,7 +14,7 @@ from ttmrf_core.teaching.shelf import Shelf
 from ttmrf_core.teaching.work import Entry
 
 from . import projector
-from .browser import session_work
+from .kept_work import session_work
 from .lecture_runs import Numbers
 from .work_files import work_files
 

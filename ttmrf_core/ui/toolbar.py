@@ -2,11 +2,9 @@
 
 import streamlit as st
 
-from .assets import STATIC, loader
+from .component import Component
 
-_component = st.components.v2.component(
-    "ttmrf_share", css=(STATIC / "share.css").read_text(encoding="utf-8"), js=loader("share"), isolate_styles=False
-)
+_share = Component("share", "plotly", css="share.css")
 
 
 def toolbar() -> None:
@@ -16,4 +14,4 @@ def toolbar() -> None:
     it exports nothing that the panel conceals.
     """
     with st.container(key="offstage-share", width="content"):
-        _component(key="share", width="content")
+        _share("share", {}, width="content")

@@ -107,6 +107,7 @@ def _describe(sliders: tuple[tuple[str, Slider], ...]) -> tuple[str, list[dict[s
 
 def _array(values: np.ndarray) -> dict[str, Any]:
     """Bytes stay bytes, and everything else becomes float32, which is finer than any screen."""
-    if values.dtype != np.uint8:
-        values = np.clip(values, -_FLOAT32_MAX, _FLOAT32_MAX).astype("<f4")
-    return {"dtype": values.dtype.name, "shape": values.shape, "bdata": base64.b64encode(values.tobytes()).decode()}
+    kind = "uint8" if values.dtype == np.uint8 else "float32"
+    if kind == "float32":
+        values = np.maximum(np.minimum(values, _FLOAT32_MAX), -_FLOAT32_MAX).astype("<f4")
+    return {"dtype": kind, "shape": values.shape, "bdata": base64.b64encode(values.tobytes()).decode()}

@@ -10,7 +10,7 @@ from ttmrf_core.teaching.shelf import Shelf
 from ttmrf_core.teaching.work_file import MAX_BYTES, open_work, write_work
 from ttmrf_core.views.numbers import counted
 
-from .browser import session_work
+from .kept_work import session_work
 
 
 def work_files(shelf: Shelf) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -17,8 +18,10 @@ class Workers:
         self._long = ThreadPoolExecutor(max(2, threads // 2), "ttmrf long frames")
         self._lull = threading.Condition()
         self._quick_count = 0  # waiting or running
+        self.last_asked = 0.0  # on the monotonic clock
 
     def submit(self, work: Callable[[], T], *, long: bool) -> Future[T]:
+        self.last_asked = time.monotonic()
         if long:
             return self._long.submit(self._in_a_lull, work)
         with self._lull:

@@ -8,6 +8,7 @@ import { DATA_KEYS, Plotly, patch } from "./plotly.js";
 const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
 const AXES = ["xaxis", "yaxis", "yaxis2"];
 const LEAST_FILL = 0.2; // An axis that is held gives way once the data fill less of it than this.
+const HEADROOM = 0.25; // It grows by this share more than it must, so that it need not move again in the next frame.
 // What a key does to a focused chart: the axes' new length, and how far x and y move, as shares of the old length.
 const KEYS = {
   "+": [0.8, 0, 0],
@@ -92,9 +93,10 @@ export class Chart {
 
   #ranges() {
     const ranges = {};
+    const headroom = this.#figure.layout.yaxis.scaleanchor ? 0 : HEADROOM; // A picture keeps its size.
     for (const axis of AXES.filter((name) => name in this.#figure.layout)) {
       const [wanted, held] = [this.#figure.layout[axis].range, this.#drawn?.ranges[axis]];
-      ranges[axis] = this.#zoom[axis] ?? (this.#hold && held && fits(wanted, held) ? held : wanted);
+      ranges[axis] = this.#zoom[axis] ?? (this.#hold && held ? givingWay(held, wanted, headroom) : wanted);
     }
     return ranges;
   }
@@ -170,7 +172,10 @@ function withoutData(key, value) {
   return key === "range" || (DATA_KEYS.includes(key) && typeof value === "object") ? null : value;
 }
 
-function fits(wanted, held) {
+/** `held` for as long as it suits `wanted`. */
+function givingWay(held, wanted, headroom) {
   const [from, to] = wanted.map((end) => (end - held[0]) / (held[1] - held[0]));
-  return from >= 0 && to <= 1 && to - from >= LEAST_FILL;
+  if (from >= 0 && to <= 1 && to - from >= LEAST_FILL) return held;
+  const spare = headroom * (wanted[1] - wanted[0]);
+  return [wanted[0] - (from < 0 ? spare : 0), wanted[1] + (to > 1 ? spare : 0)];
 }

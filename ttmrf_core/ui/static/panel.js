@@ -13,9 +13,8 @@ const panels = new WeakMap();
 let newest = null;
 
 /** Streamlit calls this whenever the fragment has run. */
-export function render(component) {
+export function render(component, data) {
   const parent = component.parentElement;
-  const data = JSON.parse(new TextDecoder().decode(component.data));
   if (panels.get(parent)?.view !== data.view) {
     panels.get(parent)?.destroy();
     panels.set(parent, new Panel(parent, data));
@@ -63,6 +62,7 @@ class Panel {
   #pauseTimer = 0;
   #frame = null;
   #paintRequest = 0;
+  #paintDue = false;
 
   constructor(parent, { view, arrangement, onDark }) {
     [this.view, this.#arrangement] = [view, arrangement];
@@ -211,11 +211,15 @@ class Panel {
     }
   }
 
+  /** At once, so as to be done before the next reply comes, but no more than once for each refresh of the screen. */
   #requestPaint() {
-    this.#paintRequest ||= requestAnimationFrame(() => {
+    this.#paintDue = this.#paintRequest !== 0;
+    if (this.#paintDue) return;
+    this.#paintRequest = requestAnimationFrame(() => {
       this.#paintRequest = 0;
-      this.#paint();
+      if (this.#paintDue) this.#requestPaint();
     });
+    this.#paint();
   }
 
   #paint() {

@@ -5,8 +5,8 @@ python -m benchmarks        (about 20 minutes; needs the extras `test` and `peer
 
 import sys
 
-from . import drag, kernels, slices
+from . import corners, drag, kernels
 from .report import show
 
 if __name__ == "__main__":
-    sys.exit(show([*drag.rows(), *slices.rows(), *kernels.rows()]))
+    sys.exit(show([*drag.rows(), *corners.rows(), *kernels.rows()]))

@@ -136,9 +136,12 @@ async def measure(chosen: Sequence[str], socket: bool) -> list[Row]:
     return found
 
 
+def chosen_views(words: Sequence[str]) -> list[str]:
+    return [name for name in VIEWS if not name.startswith("home/") and any(word in name for word in words or [""])]
+
+
 def rows(words: Sequence[str] = (), socket: bool = True) -> list[Row]:
-    names = [name for name in VIEWS if not name.startswith("home/")]
-    return asyncio.run(measure([name for name in names if any(word in name for word in words or [""])], socket))
+    return asyncio.run(measure(chosen_views(words), socket))
 
 
 if __name__ == "__main__":

@@ -27,11 +27,11 @@ class Server(NamedTuple):
     pid: int
 
 
-def chromium_options() -> dict[str, Any]:
-    """Arguments for Playwright's `launch`: TTMRF_CHROMIUM, else a browser on the PATH, else Playwright's own."""
+def chromium_options(preferred: str | None = None) -> dict[str, Any]:
+    """Arguments for Playwright's `launch`: TTMRF_CHROMIUM, else `preferred`, one on the PATH, or Playwright's own."""
     found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
     return {
-        "executable_path": os.environ.get("TTMRF_CHROMIUM") or next(filter(None, found), None),
+        "executable_path": os.environ.get("TTMRF_CHROMIUM") or preferred or next(filter(None, found), None),
         "args": _QUIET_FLAGS,
     }
 

@@ -18,7 +18,7 @@ from dataclasses import fields
 from random import Random
 from typing import Any
 
-from benchmarks.slices import corners
+from benchmarks.corners import corners
 from ttmrf_core.ui.wire import encode_frame
 from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.charts import Chart

@@ -5,11 +5,34 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from benchmarks.harness import dashboard
+from ttmrf_core.ui.warmup import single_threaded_blas
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+single_threaded_blas()
+
+# Two processes share the tests. One takes a whole group, so that the other does not compile the same kernels beside it.
+# The groups are handed out in this order, and then every other file by itself.
+GROUPS = {
+    "minimisers": ("optimize/",),
+    "trains": ("mrf/", "inference/", "tt/"),
+    "server": ("ui/", "browser/"),
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    def group(item):
+        file = item.path.relative_to(Path(__file__).parent).as_posix()
+        return next(
+            ((at, name) for at, name in enumerate(GROUPS) if file.startswith(GROUPS[name])), (len(GROUPS), file)
+        )
+
+    items.sort(key=group)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(group(item)[1]))
 
 
 @pytest.fixture(scope="session")

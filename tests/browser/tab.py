@@ -2,9 +2,9 @@
 
 from urllib.parse import parse_qsl, urlsplit
 
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
-from benchmarks.harness import AT_REST, WATCH
+from benchmarks.harness import AT_REST, VIEWPORT, WATCH
 
 # All that is drawn: the marks in their order, and then the ticks, whose order does not show.
 PICTURE = """() => [...document.querySelectorAll(".js-plotly-plot")].flatMap((plot) => {
@@ -17,13 +17,44 @@ PICTURE = """() => [...document.querySelectorAll(".js-plotly-plot")].flatMap((pl
 })"""
 
 
+def upload(place, name, content, which=0):
+    """Give text or bytes to one of the file inputs in `place`."""
+    expect(box := place.locator("input[type=file]").nth(which)).to_be_enabled()
+    data = content.encode() if isinstance(content, str) else content
+    box.set_input_files({"name": name, "mimeType": "text/plain", "buffer": data})
+
+
 class Tab:
     def __init__(self, page, origin):
         self.page, self.origin, self.errors, self.foreign_requests = page, origin, [], []
         self.panel, self.reading = page.locator(".ttmrf-panel"), page.locator(".ttmrf-reading")
-        page.on("pageerror", lambda error: self.errors.append(error))
-        page.on("request", self._check_origin)
-        page.on("websocket", self._check_origin)
+        self._listeners, self._altered = [], False
+        self.on("pageerror", lambda error: self.errors.append(error))
+        self.on("request", self._check_origin)
+        self.on("websocket", self._check_origin)
+
+    def on(self, event, listener):
+        self._listeners.append((event, listener))
+        self.page.on(event, listener)
+
+    def altered(self):
+        """The page, for a change that cannot be taken back, such as a route. No later test will get it."""
+        self._altered = True
+        return self.page
+
+    def leave(self, keep):
+        for event, listener in self._listeners:
+            self.page.remove_listener(event, listener)
+        try:
+            self.page.goto(f"{self.origin}/_stcore/health")  # a blank page of the same origin, so in the same process
+            self.page.evaluate("localStorage.clear()")
+        except Error:  # Its server has ended.
+            keep = False
+        if keep and not self._altered:
+            self.page.set_viewport_size(VIEWPORT)
+            self.page.emulate_media(color_scheme="light")
+        else:
+            self.page.close()
 
     def _check_origin(self, request):
         address = urlsplit(request.url.removeprefix("blob:"))
@@ -42,6 +73,9 @@ class Tab:
     def frames(self, count):
         self.page.evaluate("async (count) => { while (count--) await new Promise(requestAnimationFrame); }", count)
         return self
+
+    def uploader(self, label):
+        return self.page.get_by_test_id("stFileUploader").filter(has_text=label)
 
     def slider(self, key):
         return self.page.locator(f'input[name="{key}"]')

@@ -8,9 +8,9 @@ from tests.browser.test_dragging import drag
 class Proxy:
     """Stands between the page and the live route, and can refuse, cut or swallow."""
 
-    def __init__(self, page, state, route="**/ttmrf/live"):
+    def __init__(self, tab, state, route="**/ttmrf/live"):
         self.state, self.sockets, self.deaf_from = state, [], None
-        page.route_web_socket(route, self._connect)
+        tab.altered().route_web_socket(route, self._connect)
 
     def _connect(self, socket):
         if self.state == "refusing":
@@ -30,7 +30,7 @@ class Proxy:
 
 @pytest.mark.parametrize(("address", "key"), [("state_evolution", "delta"), ("step_rules?levels=12", "iteration")])
 def test_without_a_socket_it_still_follows_the_drag(tab, new_tab, server, address, key):
-    Proxy(tab.page, "refusing")
+    Proxy(tab, "refusing")
     during = drag(tab.open(address), key)
     assert len(during["charts"][0]) >= 4
     expect(tab.panel).to_have_attribute("data-lane", "fragment")
@@ -41,7 +41,7 @@ def test_without_a_socket_it_still_follows_the_drag(tab, new_tab, server, addres
 
 @pytest.mark.parametrize("fault", ["refusing", "swallowing"])
 def test_a_socket_lost_in_mid_drag_is_bridged_and_comes_back(tab, fault):
-    proxy = Proxy(tab.page, "open")
+    proxy = Proxy(tab, "open")
     expect(tab.open("state_evolution").panel).to_have_attribute("data-lane", "socket")
     drag(tab, "delta", [0.3])
     proxy.state = fault
@@ -88,7 +88,7 @@ def test_it_works_under_a_base_path(new_tab):
 def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(new_tab):
     with dashboard("--server.disconnectedSessionTTL=0") as server:
         tab = new_tab(server)
-        live, stream = Proxy(tab.page, "open"), Proxy(tab.page, "open", "**/_stcore/stream")
+        live, stream = Proxy(tab, "open"), Proxy(tab, "open", "**/_stcore/stream")
         tab.open("state_evolution?projector=1")
         # The sleep begins between the new address and the message that tells the panel of it.
         stream.deaf_from = b"ttmrf_panel"

@@ -84,7 +84,7 @@ def test_axes_hold_during_a_drag_until_the_data_would_leave(tab):
     drag(tab, "snr_db", [0.2])
     assert tab.ranges("curves") == before
     tab.move("snr_db", 1)
-    assert tab.ranges("curves")[1][0] < before[1][0]
+    assert tab.ranges("curves")[1][0] < -80 < before[1][0]  # past the −80 dB that it needs, to move less often
     tab.move("snr_db", 0.2)
     assert tab.release().ranges("curves")[1][0] > before[1][0]
 

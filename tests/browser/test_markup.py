@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
+from tests.browser.tab import upload
 from tests.browser.test_sharing import download, share
 from ttmrf_core.views.own_model import EXAMPLE
 
@@ -17,11 +18,6 @@ TAGS = "=<i>zq<a href=zq>zq&lt;"
 def assert_inert(tab):
     assert tab.page.locator("[src=zq], [href=zq]").count() == 0
     assert tab.page.get_by_text("zq", exact=True).count() == 0
-
-
-def upload(place, name, text):
-    expect(box := place.locator("input[type=file]").first).to_be_enabled()
-    box.set_input_files({"name": name, "mimeType": "text/plain", "buffer": text.encode()})
 
 
 def exported_cells(tab):
@@ -59,7 +55,7 @@ def test_a_file_name_stays_text_on_the_page_and_in_a_spreadsheet(tab):
 def test_the_names_in_a_lecture_and_of_its_file_stay_text(tab):
     page, title = tab.page, f"title = '{MARKUP}'\n"
     page.goto(f"{tab.origin}/lectures")
-    lecture, work = (page.get_by_test_id("stFileUploader").filter(has_text=text) for text in ("a lecture", "saved"))
+    lecture, work = tab.uploader("a lecture"), tab.uploader("saved")
     upload(work, f"{MARKUP}.json", "[]")
     expect(page.get_by_text(f"{MARKUP}.json: this is not work".replace(":r", ":\u2060r"))).to_be_visible()
     upload(lecture, f"{TAGS}.toml", f"format = 1\n'{TAGS}' = 1")

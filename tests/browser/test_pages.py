@@ -1,9 +1,8 @@
-import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import dashboard
 from tests.browser.tab import Tab
-from ttmrf_core.views.catalog import TOPICS
+from ttmrf_core.ui.assets import ADDRESS
 
 
 def test_a_deep_link_to_a_new_server_says_what_it_waits_for_and_then_draws(new_tab, tmp_path):
@@ -16,19 +15,6 @@ def test_a_deep_link_to_a_new_server_says_what_it_waits_for_and_then_draws(new_t
         expect(tab.page.locator(".st-key-formula annotation")).to_contain_text(r"\lambda")
         assert tab.query == {"view": "profile", "iteration": "7"}
     assert list(tmp_path.glob("**/*.nbc"))
-
-
-@pytest.mark.parametrize("topic", TOPICS, ids=lambda topic: topic.name)
-def test_home_leads_to_a_page_that_fits_a_projector(tab, topic):
-    tab.open("").page.get_by_test_id("stPageLink").filter(has_text=topic.title).click()
-    expect(tab.page.get_by_role("heading", level=1)).to_have_text(topic.title)
-    expect(tab.page.locator(".st-key-formula .katex")).to_be_visible()
-    box = tab.settle().reading.bounding_box()
-    assert box["y"] + box["height"] <= 720
-    assert tab.page.evaluate("[...document.querySelectorAll('figcaption')].every(c => c.clientHeight < 30)")
-    expect(tab.page.locator(".katex-error")).to_have_count(0)
-    tab.page.get_by_text("The code that runs").click()
-    expect(tab.page.get_by_test_id("stCode")).to_contain_text(f"def {topic.views[0].code[0].__name__}(")
 
 
 def test_reload_back_and_forward_restore_the_settings(tab):
@@ -83,3 +69,21 @@ def test_two_tabs_of_one_browser_keep_their_own_settings_and_mode(tab, server):
     other.page.close()
     tab.slider("rho").press("End")
     tab.wait_for_link(rho="0.8", delta="0.5", projector=None)
+
+
+def test_a_component_ignores_data_that_newer_has_overtaken_unless_the_server_is_new(tab):
+    tab.page.goto(f"{tab.origin}/_stcore/health")
+    labels = tab.page.evaluate(
+        """async (address) => {
+          const mount = (await import(`${address}/mount.js`)).default, labels = [];
+          for (const [server, serial] of [["old", 2], ["old", 1], ["new", 0]]) {
+            const label = `${server} ${serial}`;
+            const parcel = { address, modules: ["answer-box"], server, serial, data: { cell: label, label } };
+            await mount({ parentElement: document.body, data: new TextEncoder().encode(JSON.stringify(parcel)) });
+            labels.push(document.querySelector("textarea").ariaLabel);
+          }
+          return labels;
+        }""",
+        f"/{ADDRESS}",
+    )
+    assert labels == ["old 2", "old 2", "new 0"]

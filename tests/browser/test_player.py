@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import ROOT, dashboard
 from tests.browser.deck import OVERFLOW, Deck
+from tests.browser.tab import upload
 from ttmrf_core.teaching import load_lecture
 
 FROZEN = ROOT / "tests/teaching/version_1"
@@ -44,12 +45,6 @@ def tab(new_tab, school):
     return new_tab(school)
 
 
-def upload(tab, label, name, content):
-    box = tab.page.get_by_test_id("stFileUploader").filter(has_text=label)
-    expect(box.locator("input")).to_be_enabled()
-    box.locator("input").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
-
-
 def test_a_lecturer_wanders_and_returns_and_the_clicker_leaves_the_slider_alone(tab):
     deck = Deck(tab, TOUR).open(3)
     back, weight = tab.page.get_by_role("button", name="Return to the step"), tab.page.get_by_role("slider").first
@@ -77,7 +72,7 @@ def test_a_lecturer_wanders_and_returns_and_the_clicker_leaves_the_slider_alone(
 
 def test_quick_presses_all_count_and_nothing_hidden_is_sent_early(tab):
     received = []
-    tab.page.on("websocket", lambda socket: socket.on("framereceived", lambda data: received.append(str(data))))
+    tab.on("websocket", lambda socket: socket.on("framereceived", lambda data: received.append(str(data))))
     deck = Deck(tab, TOUR).open().press("PageDown", 2)
     assert "Does the rank keep rising" in "".join(received)
     assert [text for text in ("No: it is", "Take a vote") if text in "".join(received)] == []
@@ -131,11 +126,11 @@ graph LR; A@{{ img: "{picture}" }}
 The rank is @[energy_rnk]."""
     content = f"format = 1\ntitle = '![t]({picture})'\n[[step]]\ntitle = '<i>$x$</i>'\ntext = '''{text}'''\n"
     asked = []
-    tab.page.on("request", lambda request: asked.append(request.url))
+    tab.on("request", lambda request: asked.append(request.url))
     tab.page.goto(f"{school.url}/lectures")
-    upload(tab, "Upload a lecture", "mine.toml", content.encode("utf-16"))
+    upload(tab.uploader("Upload a lecture"), "mine.toml", content.encode("utf-16"))
     expect(tab.page.get_by_text("set the encoding to UTF-8")).to_be_visible()
-    upload(tab, "Upload a lecture", "mine.toml", f"{content}view = 'rank_growth/two_tensors'".encode())
+    upload(tab.uploader("Upload a lecture"), "mine.toml", f"{content}view = 'rank_growth/two_tensors'".encode())
     expect(tab.page.get_by_role("button", name="Remove this upload")).to_be_visible()
     deck = Deck(tab, None)
     deck.wait_until_stored("energy_rnk")
@@ -147,7 +142,7 @@ The rank is @[energy_rnk]."""
     assert deck.part("setup").locator("img, script, [href^=javascript]").count() == 0
     assert [url for url in asked if "probe" in url] == []
 
-    other = new_tab(school).page
+    other = new_tab(school, stranger=True).page
     other.goto(tab.page.url)
     expect(other.get_by_text("there is no lecture “mine”")).to_be_visible()
 
@@ -173,12 +168,12 @@ def test_work_outlives_a_reload_and_the_server_and_moves_by_file(tab, new_tab, s
     assert [row["result"] for row in rows] == ["right"] * 3
     assert sorted(rows[2]["explanation"]) == sorted("Горячо!")
 
-    other = Deck(new_tab(school), PRACTICE).open(2)
+    other = Deck(new_tab(school, stranger=True), PRACTICE).open(2)
     assert (other.answer.input_value(), other.right.count()) == ("", 0)
     other.type_number("6")
     expect(other.wrong).to_be_visible()
     other.click("My work")
-    upload(other.tab, "Open saved work", "work.json", content)
+    upload(other.tab.uploader("Open saved work"), "work.json", content)
     expect(other.page.get_by_text("On 1 this browser had other work")).to_be_visible()
     expect(other.answer).to_have_value("1,60000e+01")
     other.open(2).click("Switch to my other version")
@@ -198,7 +193,7 @@ def test_neither_another_try_nor_the_return_to_the_step_loses_a_solution(tab):
 
 
 def test_the_solution_is_shown_only_on_request_and_a_browser_without_storage_says_so(tab):
-    tab.page.add_init_script(
+    tab.altered().add_init_script(
         "const set = Storage.prototype.setItem; Storage.prototype.setItem = function (key, value) {"
         "  if (key.startsWith('ttmrf')) throw new Error('full'); set.call(this, key, value); }"
     )

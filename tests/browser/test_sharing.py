@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.browser.tab import upload
 from ttmrf_core import amp
 from ttmrf_core.views.own_model import EXAMPLE
 
@@ -37,7 +38,7 @@ def pasted(tab):
 @pytest.mark.parametrize("plain_http", [False, True])
 def test_the_copied_link_is_the_one_after_the_drag(tab, new_tab, server, plain_http):
     if plain_http:
-        tab.page.add_init_script("delete Navigator.prototype.clipboard")
+        tab.altered().add_init_script("delete Navigator.prototype.clipboard")
     tab.open("state_evolution").grab("delta")
     tab.move("delta", 0.2)
     picture = tab.release().picture()
@@ -50,9 +51,9 @@ def test_the_copied_link_is_the_one_after_the_drag(tab, new_tab, server, plain_h
     assert new_tab(server).open(link).picture() == picture
 
 
-def test_every_export_shows_the_current_settings_in_light_colours(new_tab, server):
-    tab = new_tab(server, color_scheme="dark").open("?delta=0.4")
-    tab.slider("delta").press("End")
+def test_every_export_shows_the_current_settings_in_light_colours(tab):
+    tab.page.emulate_media(color_scheme="dark")
+    tab.open("?delta=0.4").slider("delta").press("End")
     dialog = share(tab)  # at once, while the address may still be the old one
 
     picture = ElementTree.fromstring(download(tab, "Download SVG"))
@@ -86,8 +87,7 @@ def test_a_slide_carries_its_pictures_and_the_snippet_downloads(tab):
 
 def test_a_view_of_an_upload_says_so_and_keeps_its_name_as_text(tab):
     tab.open("partition_function?view=own").page.get_by_role("button", name="Upload").click()
-    file = {"name": "<b>&lawn.uai", "mimeType": "text/plain", "buffer": EXAMPLE.encode()}
-    tab.page.locator("input[type=file]").first.set_input_files(file)
+    upload(tab.page, "<b>&lawn.uai", EXAMPLE)
     expect(tab.reading).to_contain_text("lawn")
     tab.page.keyboard.press("Escape")
     expect(share(tab)).to_contain_text("depends on an upload (“<b>&lawn.uai”)")

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.tab import upload
 from ttmrf_core.views.catalog import TOPICS
 from ttmrf_core.views.own_model import EXAMPLE
 
@@ -10,8 +11,9 @@ OVERFLOWING = """() => [...document.querySelectorAll("figcaption, .st-key-formul
 
 
 @pytest.mark.parametrize("topic", TOPICS, ids=lambda topic: topic.name)
-def test_every_view_opens_from_its_tab_and_fits_a_projector(tab, topic):
-    tab.open(topic.name)
+def test_home_leads_to_every_view_which_fits_a_projector_and_shows_its_code(tab, topic):
+    tab.open("").page.get_by_test_id("stPageLink").filter(has_text=topic.title).click()
+    expect(tab.page.get_by_role("heading", level=1)).to_have_text(topic.title)
     for view in topic.views:
         tab.page.locator(".st-key-view").get_by_text(view.title, exact=True).click()
         expect(tab.page.get_by_text(view.question)).to_be_visible()
@@ -25,6 +27,8 @@ def test_every_view_opens_from_its_tab_and_fits_a_projector(tab, topic):
         box = tab.reading.bounding_box()
         assert 650 < box["y"] + box["height"] <= 720, view.name
         assert tab.page.evaluate(OVERFLOWING) == []
+    tab.page.get_by_text("The code that runs").click()
+    expect(tab.page.get_by_test_id("stCode")).to_contain_text(f"def {view.code[0].__name__}(")
 
 
 def test_back_returns_to_the_previous_view_with_its_settings(tab):
@@ -44,16 +48,12 @@ def test_a_click_flips_a_spin_again_and_again(tab):
 
 
 def test_an_upload_is_solved_follows_the_drag_and_stays_private(tab, new_tab, server):
-    def upload(which, name, text):
-        files = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-        tab.page.locator("input[type=file]").nth(which).set_input_files(files)
-
     tab.open("partition_function?view=own").page.get_by_role("button", name="Upload").click()
-    upload(0, "<b>lawn<b>.uai", EXAMPLE.replace("\n", "\r\n"))
+    upload(tab.page, "<b>lawn<b>.uai", EXAMPLE.replace("\n", "\r\n"))
     expect(tab.reading).to_contain_text("“<b>lawn<b>.uai” has 4 variables")
-    upload(1, "wrong.evid", "1 9 0")
+    upload(tab.page, "wrong.evid", "1 9 0", which=1)
     expect(tab.page.locator(".ttmrf-notes")).to_contain_text("the evidence file, line 1")
-    upload(1, "right.evid", "1 3 2")
+    upload(tab.page, "right.evid", "1 3 2", which=1)
     expect(tab.reading).to_contain_text("−1.40649706843")
     tab.page.keyboard.press("Escape")
     tab.settle().grab("max_rank")
@@ -62,6 +62,8 @@ def test_an_upload_is_solved_follows_the_drag_and_stays_private(tab, new_tab, se
     tab.page.reload()
     expect(tab.reading).to_contain_text("lawn")
 
-    expect(new_tab(server).open("partition_function?view=own").reading).to_contain_text("The example")
-    guessed = new_tab(server).open("partition_function?view=own&model=guess")
-    expect(guessed.page.locator(".ttmrf-notes")).to_contain_text("upload the file again")
+    other = new_tab(server, stranger=True)
+    expect(other.open("partition_function?view=own").reading).to_contain_text("The example")
+    expect(other.open("partition_function?view=own&model=guess").page.locator(".ttmrf-notes")).to_contain_text(
+        "upload the file again"
+    )

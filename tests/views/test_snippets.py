@@ -5,19 +5,12 @@ import importlib
 import time
 
 import numpy as np
-import pytest
 
+from tests.views.test_every_view import every_view, quick
 from ttmrf_core.views import own_model, uploads
-from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.controls import Choice, Slider
 from ttmrf_core.views.settings import link_text
 from ttmrf_core.views.snippets import program
-
-every_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
-
-
-def quick(view):
-    return view.warm_up[0] if view.warm_up else view.settings()
 
 
 def all_moved(settings):

@@ -1,0 +1,119 @@
+"""At the corners of each view's settings: how soon something true is on screen, and the longest work without a yield.
+
+python -m benchmarks.corners [WORD ...]
+
+A sample of each view's corners is timed in Python. Chromium then jumps from the defaults to those whose first chart
+came latest, by a change of address. That includes a run of Streamlit's script, which a slider does not need.
+"""
+
+import asyncio
+import itertools
+import random
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from playwright.async_api import async_playwright
+
+from ttmrf_core.ui.warmup import WARM_UP
+from ttmrf_core.ui.wire import encode_frame
+from ttmrf_core.views.catalog import VIEWS
+from ttmrf_core.views.controls import Choice, Slider
+from ttmrf_core.views.settings import Settings, link_text
+from ttmrf_core.views.view import View
+
+from .drag import at_rest, chosen_views
+from .hall import outwait_warm_up
+from .harness import VIEWPORT, WATCH, chromium_options, dashboard
+from .report import Row, show
+
+ON_SCREEN_MS = 300
+SLICE_MS = 200  # A control that moves waits for the slice under way.
+MOST_CORNERS, IN_BROWSER = 24, 2
+MOST_FRAMES = 8  # of one job
+
+# Goes to an address as Forward would, and gives the time until the marks of a chart have changed.
+_JUMP = """async (address) => {
+  const start = performance.now();
+  history.pushState(null, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
+  while (watched.charts.flat().length === 0) await new Promise(requestAnimationFrame);
+  return Math.min(...watched.charts.flat()) - start;
+}"""
+
+
+class Timing(NamedTuple):
+    """In ms of processor time."""
+
+    first_chart: float
+    longest_slice: float
+
+
+def corners(view: View[Any]) -> Iterator[Settings]:
+    """Every combination of the sliders' ends and the choices. The seed stays at its default."""
+    ends: dict[str, list[Any]] = {}
+    for key, control, _, _ in view.settings().entries():
+        if isinstance(control, Slider) and key != "seed":
+            ends[key] = [control.low, control.high]
+        elif isinstance(control, Choice):
+            ends[key] = list(control.options)
+    for values in itertools.product(*ends.values()):
+        yield view.settings.from_query(dict(zip(ends, map(link_text, values), strict=True)))[0]
+
+
+def timed(view: View[Any], settings: Settings) -> Timing:
+    first, longest, start = 0.0, 0.0, time.thread_time()
+    began = start
+    for index, frame in enumerate(view.frames(settings)):
+        encode_frame(frame)
+        now = time.thread_time()
+        drawn = not all(chart.blank for chart in frame.charts)
+        first, longest, start = first or (now - began) * drawn, max(longest, now - start), now
+        if first and index >= MOST_FRAMES:
+            break
+    return Timing(1000 * first, 1000 * longest)
+
+
+def sampled(view: View[Any]) -> dict[Settings, Timing]:
+    WARM_UP.hurry(view).result()
+    every = list(dict.fromkeys(corners(view)))
+    return {corner: timed(view, corner) for corner in random.Random(0).sample(every, min(len(every), MOST_CORNERS))}
+
+
+def worst(what: str, times: Mapping[Settings, float], target: float) -> Row:
+    corner = max(times, key=times.__getitem__)
+    where = f" ({urlencode(corner.to_query())})" if times[corner] > target else ""
+    return Row(f"{what}{where}", times[corner], target, "ms")
+
+
+async def jumps(slowest: Mapping[str, Sequence[Settings]]) -> list[Row]:
+    found = []
+    async with async_playwright() as playwright:
+        page = await (await playwright.chromium.launch(**chromium_options())).new_page(viewport=VIEWPORT)
+        with dashboard() as server:
+            await outwait_warm_up(server)
+            for name, chosen in slowest.items():
+                address, times = f"{server.url}/{name.replace('/', '?view=')}", {}
+                for corner in chosen:
+                    await at_rest(page, address)
+                    await asyncio.sleep(0.5)
+                    await page.locator(".ttmrf-panel input").first.evaluate(WATCH)
+                    jump = page.evaluate(_JUMP, f"{address}&{urlencode(corner.to_query())}")
+                    times[corner] = await asyncio.wait_for(jump, 60)
+                found.append(worst(f"On screen at the corners of {name}", times, ON_SCREEN_MS))
+    return found
+
+
+def rows(words: Sequence[str] = ()) -> Iterator[Row]:
+    timings = {name: sampled(VIEWS[name]) for name in chosen_views(words)}
+    for name, times in timings.items():
+        longest = {corner: timing.longest_slice for corner, timing in times.items()}
+        yield worst(f"Longest slice at the corners of {name}", longest, SLICE_MS)
+    slowest = {name: sorted(times, key=times.__getitem__)[-IN_BROWSER:] for name, times in timings.items()}
+    yield from asyncio.run(jumps(slowest))
+
+
+if __name__ == "__main__":
+    sys.exit(show(rows(sys.argv[1:])))

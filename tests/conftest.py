@@ -13,12 +13,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 single_threaded_blas()
 
-# Two processes share the tests. One takes a whole group, so that the other does not compile the same kernels beside it.
-# The groups are handed out in this order, and then every other file by itself.
+# Two processes share the tests. One takes a whole group, so that the other neither compiles the same kernels nor starts
+# the same server beside it. The groups are handed out in this order, and then every other file by itself.
 GROUPS = {
     "minimisers": ("optimize/",),
     "trains": ("mrf/", "inference/", "tt/"),
-    "server": ("ui/", "browser/"),
+    "recovery": ("amp/",),
+    "corners": ("views/test_corners.py",),
+    "school": ("browser/test_connection.py", "browser/test_player.py"),
+    "pages": ("browser/test_shipped.py", "browser/test_screens.py", "browser/test_views.py"),
+    "dragging": ("browser/test_dragging.py",),
+    "views": ("views/", "teaching/"),
 }
 
 
@@ -26,9 +31,8 @@ GROUPS = {
 def pytest_collection_modifyitems(items):
     def group(item):
         file = item.path.relative_to(Path(__file__).parent).as_posix()
-        return next(
-            ((at, name) for at, name in enumerate(GROUPS) if file.startswith(GROUPS[name])), (len(GROUPS), file)
-        )
+        named = [(at, name) for at, name in enumerate(GROUPS) if file.startswith(GROUPS[name])]
+        return min(named, default=(len(GROUPS), file))
 
     items.sort(key=group)
     for item in items:

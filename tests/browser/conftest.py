@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 from benchmarks.harness import VIEWPORT, chromium_options
+from tests.browser.school import School
 from tests.browser.tab import Tab
 
 PATIENCE_MS = 60_000  # These tests assert what happens, never how soon.
@@ -30,6 +31,13 @@ def browser():
             pytest.skip(f"no Chromium found; install one or set TTMRF_CHROMIUM ({error.message.splitlines()[0]})")
         yield launched
         launched.close()
+
+
+@pytest.fixture(scope="session")
+def school(tmp_path_factory):
+    (running := School(tmp_path_factory.mktemp("lectures"))).start()
+    yield running
+    running.stop()
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.harness import dashboard
 from tests.browser.test_dragging import drag
 
 
@@ -55,19 +54,18 @@ def test_a_socket_lost_in_mid_drag_is_bridged_and_comes_back(tab, fault):
     assert tab.page.evaluate("[watched.blank, watched.remounts]") == [0, 0]
 
 
-def test_an_open_page_survives_a_server_restart(new_tab):
-    with dashboard() as first:
-        tab = new_tab(first).open("state_evolution")
-        tab.slider("rho").press("End")
-        tab.wait_for_link(rho="0.8")
-    expect(tab.panel).to_have_attribute("data-lane", "fragment")
-    before = tab.reading.inner_text()
-    tab.slider("delta").press("End")
-    expect(tab.page.locator(".ttmrf-status")).to_contain_text("Waiting for the server")
-    with dashboard(port=first.port):
-        expect(tab.panel).to_have_attribute("data-lane", "socket")
-        tab.wait_for_link(rho="0.8", delta="1")
-        expect(tab.reading).not_to_have_text(before)
+def test_an_open_page_survives_a_server_restart(new_tab, school):
+    tab = new_tab(school).open("state_evolution")
+    tab.slider("rho").press("End")
+    tab.wait_for_link(rho="0.8")
+    with school.stopped():
+        expect(tab.panel).to_have_attribute("data-lane", "fragment")
+        before = tab.reading.inner_text()
+        tab.slider("delta").press("End")
+        expect(tab.page.locator(".ttmrf-status")).to_contain_text("Waiting for the server")
+    expect(tab.panel).to_have_attribute("data-lane", "socket")
+    tab.wait_for_link(rho="0.8", delta="1")
+    expect(tab.reading).not_to_have_text(before)
 
 
 def test_leaving_a_page_closes_its_socket(tab):
@@ -79,26 +77,25 @@ def test_leaving_a_page_closes_its_socket(tab):
     expect(tab.panel).to_have_count(1)
 
 
-def test_it_works_under_a_base_path(new_tab):
-    with dashboard("--server.baseUrlPath=course/mrf") as server:
-        for address in ("course/mrf", "course/mrf/state_evolution"):
-            expect(new_tab(server).open(address).panel).to_have_attribute("data-lane", "socket")
+def test_it_works_under_a_base_path(new_tab, school):
+    tab = new_tab(school)
+    for address in (school.url, f"{school.url}/state_evolution"):
+        expect(tab.open(address).panel).to_have_attribute("data-lane", "socket")
 
 
-def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(new_tab):
-    with dashboard("--server.disconnectedSessionTTL=0") as server:
-        tab = new_tab(server)
-        live, stream = Proxy(tab, "open"), Proxy(tab, "open", "**/_stcore/stream")
-        tab.open("state_evolution?projector=1")
-        # The sleep begins between the new address and the message that tells the panel of it.
-        stream.deaf_from = b"ttmrf_panel"
-        tab.slider("rho").press("End")
-        tab.wait_for_link(rho="0.8")
-        # As after a sleep: one socket still looks open, and the other is known to be gone.
-        live.state, stream.state = "swallowing", "refusing"
-        stream.sockets[-1].close()
-        tab.slider("delta").press("End")
-        expect(tab.panel).to_have_attribute("data-lane", "fragment")
-        live.state, stream.state, stream.deaf_from = "open", "open", None
-        tab.wait_for_link(rho="0.8", delta="1", projector="1")
-        assert tab.settle().picture() == new_tab(server).open(tab.page.url).picture()
+def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(new_tab, school):
+    tab = new_tab(school)
+    live, stream = Proxy(tab, "open"), Proxy(tab, "open", "**/_stcore/stream")
+    tab.open("state_evolution?projector=1")
+    # The sleep begins between the new address and the message that tells the panel of it.
+    stream.deaf_from = b"ttmrf_panel"
+    tab.slider("rho").press("End")
+    tab.wait_for_link(rho="0.8")
+    # As after a sleep: one socket still looks open, and the other is known to be gone.
+    live.state, stream.state = "swallowing", "refusing"
+    stream.sockets[-1].close()
+    tab.slider("delta").press("End")
+    expect(tab.panel).to_have_attribute("data-lane", "fragment")
+    live.state, stream.state, stream.deaf_from = "open", "open", None
+    tab.wait_for_link(rho="0.8", delta="1", projector="1")
+    assert tab.settle().picture() == new_tab(school).open(tab.page.url).picture()

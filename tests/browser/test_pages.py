@@ -8,12 +8,12 @@ from ttmrf_core.ui.assets import ADDRESS
 def test_a_deep_link_to_a_new_server_says_what_it_waits_for_and_then_draws(new_tab, tmp_path):
     with dashboard(environment={"NUMBA_CACHE_DIR": str(tmp_path)}) as server:
         tab = new_tab(server)
-        tab.page.goto(f"{server.url}/step_rules?view=profile&iteration=7")
+        tab.page.goto(f"{server.url}/rank_growth?view=two_tensors&side=3")
         expect(tab.page.locator(".ttmrf-status")).to_contain_text("Waiting for numba to compile")
-        tab.expect_value("iteration", "7")
-        expect(tab.reading).to_contain_text("At iteration 7")
-        expect(tab.page.locator(".st-key-formula annotation")).to_contain_text(r"\lambda")
-        assert tab.query == {"view": "profile", "iteration": "7"}
+        tab.expect_value("side", "3")
+        expect(tab.reading).to_contain_text("the energy needs rank 5")
+        expect(tab.page.locator(".st-key-formula annotation")).to_contain_text(r"\sigma_j")
+        assert tab.query == {"view": "two_tensors", "side": "3"}
     assert list(tmp_path.glob("**/*.nbc"))
 
 

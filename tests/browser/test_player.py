@@ -1,43 +1,14 @@
 import json
-import sys
-from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.harness import ROOT, dashboard
 from tests.browser.deck import OVERFLOW, Deck
+from tests.browser.school import FROZEN
 from tests.browser.tab import upload
 from ttmrf_core.teaching import load_lecture
 
-FROZEN = ROOT / "tests/teaching/version_1"
 TOUR, PRACTICE = (load_lecture(FROZEN / f"{name}.toml") for name in ("tour", "practice"))
-COMMAND = [sys.executable, "-c", "from ttmrf_core.ui.cli import main; main()"]
-
-
-class School:
-    """A server with a lecturer's own folders, which can be restarted."""
-
-    def __init__(self, folder):
-        self.folder, self.port, self._running = folder, None, ExitStack()
-
-    def start(self):
-        flags = "--lectures", str(FROZEN), f"--lectures={self.folder}"
-        started = dashboard(*flags, command=COMMAND, environment={"PYTHONPATH": str(ROOT)}, port=self.port)
-        server = self._running.enter_context(started)
-        self.url, self.port, self._log = server.url, server.port, server.log
-
-    def stop(self):
-        log = self._log.read_text()
-        self._running.close()
-        assert "Traceback" not in log
-
-
-@pytest.fixture(scope="module")
-def school(tmp_path_factory):
-    (running := School(tmp_path_factory.mktemp("lectures"))).start()
-    yield running
-    running.stop()
 
 
 @pytest.fixture
@@ -153,9 +124,8 @@ def test_work_outlives_a_reload_and_the_server_and_moves_by_file(tab, new_tab, s
         deck.at(number).answer_wrongly(step.exercise)
         deck.answer_rightly(step.exercise)
         tab.page.keyboard.press("PageDown")
-    school.stop()
-    deck.explanation.evaluate("box => { box.value = 'Горячо'; box.dispatchEvent(new Event('input')); }")
-    school.start()
+    with school.stopped():
+        deck.explanation.evaluate("box => { box.value = 'Горячо'; box.dispatchEvent(new Event('input')); }")
     deck.open(3).tab.expect_value("temperature", "100")
     expect(deck.right).to_contain_text("worst case")
     expect(deck.explanation).to_have_value("Горячо")

@@ -48,6 +48,7 @@ def test_projector_mode_is_larger_and_lasts_until_it_is_left(tab):
 @pytest.mark.parametrize("topic", TOPICS, ids=lambda topic: topic.name)
 def test_no_view_scrolls_on_a_projector_or_sideways_on_a_phone(tab, topic):
     tab.open(f"{topic.name}?projector=1")
+    screens = [(1024, 768), (390, 800), (1280, 720)]
     for view in topic.views:
         # As Forward would, which is much quicker than loading the page again.
         tab.page.evaluate(
@@ -56,7 +57,8 @@ def test_no_view_scrolls_on_a_projector_or_sideways_on_a_phone(tab, topic):
         )
         expect(tab.panel).to_have_attribute("data-view", f"{topic.name}/{view.name}")
         tab.page.wait_for_selector(".js-plotly-plot .main-svg")
-        for width, height in ((1024, 768), (390, 800), (1280, 720)):
+        screens.reverse()  # to begin on the one that is set
+        for width, height in screens:
             tab.page.set_viewport_size({"width": width, "height": height})
             tab.frames(4)
             across, down = tab.page.evaluate(SPARE)

@@ -28,7 +28,7 @@ def test_home_leads_to_every_view_which_fits_a_projector_and_shows_its_code(tab,
         assert 650 < box["y"] + box["height"] <= 720, view.name
         assert tab.page.evaluate(OVERFLOWING) == []
     tab.page.get_by_text("The code that runs").click()
-    expect(tab.page.get_by_test_id("stCode")).to_contain_text(f"def {view.code[0].__name__}(")
+    expect(tab.page.locator(".st-key-code")).to_contain_text(f"def {view.code[0].__name__}(")
 
 
 def test_back_returns_to_the_previous_view_with_its_settings(tab):

@@ -105,7 +105,7 @@ def test_long_work_yields_once_a_slice(monkeypatch):
     ticks = itertools.count()
     monkeypatch.setattr(pacing.time, "thread_time", lambda: next(ticks) * pacing.SLICE_SECONDS / 2.5)
     assert list(pacing.paced(range(7))) == [(2, False), (5, False), (6, True)]
-    assert list(pacing.paced(range(6), pacing.GLIMPSE)) == [(0, False), (3, False), (5, True)]
+    assert list(pacing.paced(range(6), pacing.SLICE_SECONDS / 3)) == [(0, False), (3, False), (5, True)]
 
 
 def test_only_finished_work_is_remembered():

@@ -51,8 +51,9 @@ def show_page(name: str) -> None:
         st.markdown(link.view.question, width="stretch")
         stock_controls(link.key, link.settings, partial(_change_settings, page))
     live_panel(link.key, link.settings.to_query(), link.notes, formula=not projector.is_on())
-    with st.container(key="offstage-background"):
-        _background(link.view)
+    if not projector.is_on():
+        with st.container(key="background"):
+            _background(link.view)
 
 
 def _change_view() -> None:

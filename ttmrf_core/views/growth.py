@@ -152,21 +152,22 @@ def _chart(s: Growth, rounded: list[int], estimates: Floats, last: str) -> Chart
     heights = 10 ** charts.spread_apart(wanted, 0.33, 0.1, 4.1)
     traces.append(charts.labels(s.side, heights, [f"\u2003{text}" for text in texts], colours))
     x = Axis("side of the grid L", 0.8, s.side + 0.1, ticks={side: str(side) for side in sides.tolist()})
-    return Chart("growth", "Ranks as the grid grows", x, _RANK_AXIS, traces, right_margin=240)
+    return Chart("growth", "Ranks as the grid grows", x, _RANK_AXIS, traces, right_margin=215)
 
 
 def _by_tolerance(s: Growth, known: list[Rounded], rounded: list[int]) -> Chart:
     smaller = np.array([[*curve, np.nan] for _, curve in known[:-1]]).ravel()
+    across = np.resize([*_TOLERANCES, np.nan], len(smaller))
     traces = [
-        charts.line(np.resize([*_TOLERANCES, np.nan], len(smaller)), smaller, PALE._replace(name="smaller sides"), 1.5),
+        charts.line(across, smaller, PALE._replace(name="smaller sides"), 1.5, legend=True),
         charts.line(_TOLERANCES, known[-1].curve, PROBABILITY._replace(name="largest side")),
         charts.markers(s.tolerance, rounded, PROBABILITY._replace(name="at this tolerance"), 7),
         charts.labels(_TOLERANCES[0], known[-1].curve[0], [f"L = {len(known)}"], PROBABILITY.colour, "top right"),
     ]
-    x = Axis("tolerance ε", 5e-13, 0.2, log=True, ticks={10.0**k: plain(10.0**k) for k in (-12, -8, -4, -1)})
+    x = Axis("tolerance ε", 5e-13, 0.2, log=True, ticks={10.0**k: plain(10.0**k) for k in (-12, -8, -4)})
     traces = [charts.guide(s.tolerance, [0.1, 1e5]), *map(charts.answer, traces)]
     y = replace(_RANK_AXIS, title="")
-    return Chart("tolerances", "Rounded rank: a curve for each side", x, y, traces, click=("tolerance", None))
+    return Chart("tolerances", "Rounded at any ε", x, y, traces, click=("tolerance", None))
 
 
 def snippet(s: Growth) -> str:
@@ -203,7 +204,7 @@ VIEW = View(
     question="Can rounding save the probability tensor as the grid grows?",
     settings=Growth,
     frames=frames,
-    arrangement=Arrangement(("growth tolerances",), widths=(8, 4)),
+    arrangement=Arrangement(("growth growth tolerances",), widths=(4.4, 4.4, 3.4)),
     explanation=(
         "Three ranks are easily confused. The **constructed** rank is what adding or multiplying one train per "
         "factor gives. The **minimal** rank is the least that any exact train can have. The **rounded** rank is "

@@ -50,7 +50,7 @@ _BINARY: list[tuple[list[str], int, Callable[[Any, Any], Any]]] = [
     (["<"], 4, operator.lt), (["<=", "≤"], 4, operator.le), ([">"], 4, operator.gt), ([">=", "≥"], 4, operator.ge),
     (["=="], 4, operator.eq), (["!=", "≠"], 4, operator.ne),
     *[(["+", " + "], 5, np.add), (["-", " − "], 5, np.subtract), (["*", "×", " · "], 6, np.multiply),
-      (["/", "÷"], 6, np.divide), (["^", "**"], _POWER, np.power)] * 3,
+      (["/", "÷"], 6, np.divide), (["^", "**"], _POWER, np.float_power)] * 3,
     (["%"], 6, np.mod),
 ]  # fmt: skip
 _FUNCTIONS: dict[str, Callable[..., Any]] = {

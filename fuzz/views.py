@@ -1,6 +1,6 @@
 """Every view at the corners of its settings and at seeded random points, to its last frame where time allows.
 
-python -m fuzz.views [--seconds 60] [--patience 3] [--seed 0] [PART_OF_A_NAME ...]
+python -m fuzz.views [--points 30] [--seconds 300] [--patience 0.5] [--seed 0] [PART_OF_A_NAME ...]
 """
 
 import argparse
@@ -19,6 +19,7 @@ from random import Random
 from typing import Any
 
 from benchmarks.corners import corners
+from ttmrf_core.ui.warmup import WARM_UP
 from ttmrf_core.ui.wire import encode_frame
 from ttmrf_core.views.catalog import VIEWS
 from ttmrf_core.views.charts import Chart
@@ -118,25 +119,22 @@ def run(view: View[Any], settings: Settings, patience: float) -> bool:
     return True
 
 
-def sweep(name: str, seconds: float, patience: float, seed: int) -> int:
-    """Corners and random points in turn, until the time is spent. Returns the number of distinct faults."""
+def sweep(name: str, points: int, seconds: float, patience: float, seed: int) -> int:
+    """Random points and then every corner, for as long as the time lasts. Returns the number of distinct faults."""
     view, counts, faults = VIEWS[name], Counter[str](), set()
     every = list(dict.fromkeys(corners(view)))
     Random(seed).shuffle(every)
-    for settings in view.warm_up or [view.settings()]:
-        list(view.frames(settings))
+    WARM_UP.hurry(view).result()
     end = _clock() + seconds
-    for corner, point in zip(itertools.chain(every, itertools.repeat(None)), random_settings(view, seed), strict=False):
-        for kind, settings in (("corners", corner), ("random", point)):
+    for kind, chosen in (("random", itertools.islice(random_settings(view, seed), points)), ("corners", every)):
+        for settings in itertools.takewhile(lambda _: _clock() < end, chosen):
             try:
-                counts.update([kind, "ended" * run(view, settings, patience)] if settings else [])
+                counts.update([kind, "ended" * run(view, settings, patience)])
             except Exception as error:
                 place = traceback.extract_tb(error.__traceback__)[-1]
                 if (fault := (place.filename, place.lineno, str(error)[:20])) not in faults:
                     faults.add(fault)
                     print(f"FAULT in {name} on {settings}\n{traceback.format_exc(-3)}", flush=True)
-        if _clock() > end:
-            break
     tally = f"{counts['corners']} of {len(every)} corners, {counts['random']} random, {counts['ended']} to the end"
     print(f"{name}: {tally}, {len(faults)} faults", flush=True)
     return len(faults)
@@ -145,13 +143,15 @@ def sweep(name: str, seconds: float, patience: float, seed: int) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m fuzz.views", description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=[""], metavar="PART_OF_A_NAME")
-    parser.add_argument("--seconds", type=float, default=60, help="for each view")
-    parser.add_argument("--patience", type=float, default=3, help="seconds for one setting")
+    parser.add_argument("--points", type=int, default=30, help="random settings for each view")
+    parser.add_argument("--seconds", type=float, default=300, help="at most, for each view")
+    parser.add_argument("--patience", type=float, default=0.5, help="seconds for one setting")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     warnings.simplefilter("error", RuntimeWarning)
     names = [name for name in VIEWS if any(part in name for part in options.parts)]
-    return int(sum(sweep(name, options.seconds, options.patience, options.seed) for name in names) > 0)
+    faults = [sweep(name, options.points, options.seconds, options.patience, options.seed) for name in names]
+    return int(any(faults))
 
 
 if __name__ == "__main__":

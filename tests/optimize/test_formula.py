@@ -29,7 +29,7 @@ def pair(seed=0):
         ("gap", 8.5), ("g^2 + g2", 32), ("min(k, g, 2)", 2), ("max(k, g)", 4), ("ln(exp(k))", 3), ("abs(dual)", 2.5),
         ("1 < k < 3", 0), ("1 < k <= 3", 1), ("k and g", 1), ("not k or 0", 0), ("1 if k > 5 else 2 if k else 7", 2),
         ("d = k + 1; d*d", 16), ("step = 2*k", 6), ("1/0", math.inf), ("1 if k else sqrt(-1)", 1),
-        ("e^k", math.exp(3)), ("k + e", 4), ("π", math.pi),
+        ("e^k", math.exp(3)), ("k + e", 4), ("π", math.pi), ("log(0)^0.5", math.inf),
     ],
 )  # fmt: skip
 def test_values(text, value):

@@ -24,7 +24,7 @@ from ttmrf_core.views.controls import Choice, Slider
 from ttmrf_core.views.settings import Settings, link_text
 from ttmrf_core.views.view import View
 
-from .drag import at_rest, chosen_views
+from .drag import address_of, at_rest, chosen_views
 from .hall import outwait_warm_up
 from .harness import VIEWPORT, WATCH, chromium_options, dashboard
 from .report import Row, show
@@ -95,12 +95,12 @@ async def jumps(slowest: Mapping[str, Sequence[Settings]]) -> list[Row]:
         with dashboard() as server:
             await outwait_warm_up(server)
             for name, chosen in slowest.items():
-                address, times = f"{server.url}/{name.replace('/', '?view=')}", {}
+                times = {}
                 for corner in chosen:
-                    await at_rest(page, address)
+                    await at_rest(page, address_of(server, name, {}))
                     await asyncio.sleep(0.5)
                     await page.locator(".ttmrf-panel input").first.evaluate(WATCH)
-                    jump = page.evaluate(_JUMP, f"{address}&{urlencode(corner.to_query())}")
+                    jump = page.evaluate(_JUMP, address_of(server, name, corner.to_query()))
                     times[corner] = await asyncio.wait_for(jump, 60)
                 found.append(worst(f"On screen at the corners of {name}", times, ON_SCREEN_MS))
     return found

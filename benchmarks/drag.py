@@ -13,14 +13,16 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from playwright.async_api import Browser, Locator, Page, async_playwright
 
-from ttmrf_core.views.catalog import TOPICS, VIEWS
-from ttmrf_core.views.controls import Slider
+from ttmrf_core.views.catalog import HOME, TOPICS, VIEWS
+from ttmrf_core.views.controls import Choice, Slider
+from ttmrf_core.views.settings import Query
 
 from .hall import outwait_warm_up
-from .harness import AT_REST, VIEWPORT, WATCH, chromium_options, dashboard
+from .harness import AT_REST, VIEWPORT, WATCH, Server, chromium_options, dashboard
 from .report import Row, show
 
 FIRST_RATE, OTHER_RATE = 30, 15  # repaints a second, on the busiest chart
@@ -88,6 +90,22 @@ def judged(what: str, result: Drag, rate: float | None) -> list[Row]:
     return [*faults, Row(what, result.drawn, rate, "repaints/s", at_least=True)]
 
 
+def every_slider(name: str) -> dict[str, Query]:
+    """The key of each, and the choice that brings it on screen if the defaults do not."""
+    defaults, found = VIEWS[name].settings(), dict[str, Query]()
+    choices = [(key, control) for key, control, *_ in defaults.entries() if isinstance(control, Choice)]
+    for query in [{}, *({key: option} for key, control in choices for option in control.options)]:
+        for key, control, *_ in defaults.from_query(query)[0].entries():
+            if isinstance(control, Slider):
+                found.setdefault(key, query)
+    return found
+
+
+def address_of(server: Server, name: str, query: Query) -> str:
+    page, _, view = name.partition("/")
+    return f"{server.url}/{'' if page == HOME.name else page}?{urlencode({'view': view, **query})}"
+
+
 async def at_rest(page: Page, url: str) -> None:
     await page.goto(url)
     await page.wait_for_selector(AT_REST, timeout=120_000)
@@ -127,17 +145,16 @@ async def measure(chosen: Sequence[str], socket: bool) -> list[Row]:
             await outwait_warm_up(server)
             found = await switches(page, server.url, chosen)
             for name in chosen:
-                keys = [entry.key for entry in VIEWS[name].settings().entries() if isinstance(entry.control, Slider)]
-                for key in keys:
-                    await at_rest(page, f"{server.url}/{name.replace('/', '?view=')}")
-                    rate = (FIRST_RATE if key == keys[0] else OTHER_RATE) if socket else None
+                for index, (key, query) in enumerate(every_slider(name).items()):
+                    await at_rest(page, address_of(server, name, query))
+                    rate = (OTHER_RATE if index else FIRST_RATE) if socket else None
                     found += judged(f"Drag {name}, {key}", await drag(page, key), rate)
                     print(*found[-1][:2], file=sys.stderr)
     return found
 
 
 def chosen_views(words: Sequence[str]) -> list[str]:
-    return [name for name in VIEWS if not name.startswith("home/") and any(word in name for word in words or [""])]
+    return [name for name in VIEWS if any(word in name for word in words or [""])]
 
 
 def rows(words: Sequence[str] = (), socket: bool = True) -> list[Row]:

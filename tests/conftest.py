@@ -5,13 +5,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from benchmarks.harness import dashboard
-from ttmrf_core.ui.warmup import single_threaded_blas
+from ttmrf_core.ui.warmup import tune_process
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-single_threaded_blas()
+tune_process()
 
 # Two processes share the tests. One takes a whole group, so that the other neither compiles the same kernels nor starts
 # the same server beside it. The groups are handed out in this order, and then every other file by itself.

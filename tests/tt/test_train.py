@@ -139,3 +139,14 @@ def test_bad_input_names_its_cause():
     ):
         with pytest.raises(ValueError, match=cause):
             call()
+
+
+@pytest.mark.parametrize("least", [1e-3, 2e-6, 5e-7, 1e-9, 0])
+@pytest.mark.parametrize("shape", [(32, 256), (256, 256)])
+def test_a_large_unfolding_keeps_its_last_value_only_above_the_tolerance(shape, least):
+    left, right = (np.linalg.qr(np.random.default_rng(size).normal(size=(size, shape[0])))[0] for size in shape)
+    values = np.append(np.ones(shape[0] - 1), least * np.sqrt(shape[0] - 1))
+    table = (left * values) @ right.T
+    train = tt.TensorTrain.from_dense(table, 1e-6)
+    assert train.ranks.tolist() == [shape[0] - (least < 1e-6)]
+    assert np.linalg.norm(train.full() - table) <= 1e-6 * np.linalg.norm(table)

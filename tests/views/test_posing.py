@@ -67,7 +67,7 @@ def test_the_interval_and_the_slack_show_the_error_and_hide_the_bounds():
     assert (upper, lower, list(chart.x.ticks)) == ("?", "?", [0])
     assert float(estimate) == pytest.approx(float(exact), abs=1e-3)
     chart = posed_chart("partition_function/slack", "bounds", side=3, temperature=0.3)
-    assert [trace["text"][0].endswith("?") for trace in chart.traces if "text" in trace] == [True] * 4 + [False]
+    assert [text.endswith("?") for trace in chart.traces for text in trace.get("text", [])] == [True] * 4 + [False]
     assert chart.x == posed_chart("partition_function/slack", "bounds", side=3, split="balanced").x
 
 

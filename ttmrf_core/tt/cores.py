@@ -8,7 +8,7 @@ import numpy as np
 from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.jit import kernel
 
-from .lapack import svd
+from .lapack import condition_bound, svd
 from .splitting import truncation
 
 
@@ -32,9 +32,15 @@ def slice_product(numbers: Floats, shapes: Ints, labels: Ints) -> tuple[float, f
 
 
 def leading_part(matrix: Floats, tolerance: float) -> tuple[Floats, Floats]:
-    """Orthonormal columns and their coefficients, by a truncated SVD. A wide matrix goes through its QR's triangle."""
-    wide = matrix.shape[1] >= max(2 * len(matrix), 256)
-    u, values, vt = svd(np.transpose(np.linalg.qr(matrix.T, "r")) if wide else matrix)
+    """Orthonormal columns and their coefficients, by a truncated SVD.
+
+    A wide matrix goes through its QR's triangle, and a large one stays whole if the SVD would drop nothing.
+    """
+    wide = matrix.shape[1] >= max(len(matrix), 256)
+    small = np.transpose(np.linalg.qr(matrix.T, "r")) if wide else matrix
+    if wide and len(matrix) >= 32 and condition_bound(small) * tolerance < 0.5:
+        return np.eye(len(matrix)), matrix
+    u, values, vt = svd(small)
     rank = truncation(values, tolerance, len(values))[0]
     return u[:, :rank], u[:, :rank].T @ matrix if wide else values[:rank, None] * vt[:rank]
 

@@ -1,5 +1,6 @@
 """Short ways to LAPACK: on a small matrix numpy's wrappers outlast the work, and numba's are slow to compile."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -33,6 +34,12 @@ def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
         if not failure:
             return ut.T, values, v.T
     return np.linalg.svd(matrix, full_matrices=False)
+
+
+def condition_bound(lower: Floats) -> float:
+    """‖L‖_F · ‖L⁻¹‖_F for a lower triangle: at least its norm over its least singular value. NaN if it is singular."""
+    inverse, singular = lapack.dtrtri(lower, lower=True)
+    return math.nan if singular else float(lapack.dlange("F", lower) * lapack.dlange("F", inverse))
 
 
 @helper

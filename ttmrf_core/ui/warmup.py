@@ -1,5 +1,6 @@
 """Compile each view's kernels, or load them from the disk cache, before anyone has to wait for them."""
 
+import gc
 import logging
 import threading
 from collections.abc import Iterable
@@ -15,9 +16,9 @@ from ttmrf_core.views.view import View
 _LOG = logging.getLogger(__name__)
 
 
-def single_threaded_blas() -> None:
-    """Many threads doing small SVDs crawl if each starts BLAS threads of its own."""
-    threadpool_limits(1, user_api="blas")
+def tune_process() -> None:
+    threadpool_limits(1, user_api="blas")  # Many threads doing small SVDs crawl if each starts threads of its own.
+    gc.set_threshold(50_000)  # numba makes millions of objects, and each full collection halts every thread.
 
 
 class WarmUp:
@@ -47,7 +48,7 @@ class WarmUp:
             return self._finished[view]
 
     def _work(self) -> None:
-        single_threaded_blas()
+        tune_process()
         while view := self._next():
             try:
                 for settings in view.warm_up or [view.settings()]:

@@ -52,13 +52,14 @@ def _gaps(name: str, title: str, gaps: dict[str, Floats], budget: int, first: fl
     values = values[np.isfinite(values) & (values > CLOSED)]
     high = round_up(1.2 * values.max()) if values.size else 1.0
     low = 10.0 ** math.floor(math.log10(max(0.8 * values.min(initial=high / 50), high / 10**_DECADES)))
-    x = Axis("oracle calls or iterations", 0.9, 1.15 * max(budget, 10), log=True, ticks=_decades(1, max(budget, 10)))
+    x = Axis("oracle calls or iterations", 0.9, 1.15 * max(budget, 10), log=True, ticks=_decades(1, 1000))
     if gaps and not any((gap >= low).any() for gap in gaps.values()):
         note = "closed from the start"
     else:
         note = " " if any(np.isfinite(gap).any() for gap in gaps.values()) else "no finite gap"
     traces.append(charts.answer(charts.labels(1, math.sqrt(low * high), [note], GREY)))
-    return Chart(name, title, x, Axis("gap", low, high, log=True, ticks=_decades(low, high)), traces)
+    ticks = _decades(min(low, 1e-7), max(high, 1e5))  # They change seldom, as new ones cost a whole redraw.
+    return Chart(name, title, x, Axis("gap", low, high, log=True, ticks=ticks), traces)
 
 
 def _decades(low: float, high: float) -> dict[float, str]:

@@ -136,12 +136,13 @@ def _cores(s: OneEntry, train: tt.TensorTrain, labels: Ints, product: float) -> 
     slots = 2 ** np.minimum(np.minimum(np.arange(1, _SPINS + 1), np.arange(_SPINS)[::-1]), _SIDE)
     starts = np.cumsum([0, *(slots + _GAP)])
     mosaic = _mosaic(train, labels, starts)
-    rows, columns = np.nonzero(mosaic < _SHADES // 2)
+    rows, columns = np.nonzero((mosaic % _SHADES < _SHADES // 2) & (mosaic < 2 * _SHADES))
+    in_product = rows == _PRODUCT_ROW  # The other dashes stay as they are when a spin flips.
     middles = starts[:-1] + (slots - 1) / 2
     between = (middles[1:] + middles[:-1]) / 2
     traces = [
         charts.image(mosaic, _COLOURS),
-        charts.markers(columns, rows, MINUS, 3, hollow=True),
+        *(charts.markers(columns[at], rows[at], MINUS, 3, hollow=True) for at in (~in_product, in_product)),
         _outlines(train, labels, starts),
         charts.guide(middles[[0, -1]], -2.6, EXACT),
         *_spins(s, middles, np.full(_SPINS, -2.6), labels, 26),

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 SLICE_SECONDS = 0.035
 # During a drag only a job's first slice is seen, so that one sets the rate of repaints.
-GLIMPSE = 0.014  # for work whose start is worth seeing
+GLIMPSE = 0.012  # for work whose start is worth seeing
 WHOLE = 0.08  # for work that shows nothing until it ends
 
 

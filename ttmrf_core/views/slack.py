@@ -49,22 +49,25 @@ class Slack(Settings):
 
 def frames(s: Slack) -> Iterator[Frame]:
     grid = s.grid
-    for result, done in paced(ising.printed(grid, s.tolerance, s.split), WHOLE):
-        if not done or result is None:
-            yield Frame([], "Running the printed algorithm.", _formula(None), Progress(0.5, "Sweeping"))
-            continue
-        exact, ours = ising.exact_log_z(grid), last(ising.estimate(grid, s.tolerance))
-        assert ours is not None
-        decades = {name: (bound - exact) / _DECADE for name, bound in result.log_bounds.items()}
-        decades["ours"] = (ours.upper + math.log(-math.expm1(ours.log_z - ours.upper)) - exact) / _DECADE
-        decades["error"] = math.log10(max(abs(math.expm1(min(result.log_z - exact, 700))), math.ulp(exact)))
-        drawn = [_bounds(decades), _norms(s, result), _terms(s, result, exact)]
-        posed = [
-            _bounds({"error": decades["error"]}),
-            replace(drawn[2], title="Theorem 2's terms", y=_decade_axis(drawn[2].y.title, 0)),
-        ]
-        reading = _reading(grid, decades, abs(result.log_z - exact))
-        yield Frame(drawn, reading, _formula(decades), facts=_facts(grid, decades, result.log_z - exact), posed=posed)
+    exact, ours = ising.exact_log_z(grid), last(ising.estimate(grid, s.tolerance))
+    assert ours is not None
+    decades = {"ours": (ours.upper + math.log(-math.expm1(ours.log_z - ours.upper)) - exact) / _DECADE}
+    for result, done in paced(ising.printed(grid, s.tolerance, s.split), WHOLE):  # noqa: B007
+        if not done:
+            running, progress = "Running the printed algorithm.", Progress(0.5, "Sweeping")
+            yield Frame([_bounds(decades)], running, _formula(None), progress, posed=[_bounds({})])
+    assert result is not None
+    decades |= {name: (bound - exact) / _DECADE for name, bound in result.log_bounds.items()}
+    decades["error"] = math.log10(max(abs(math.expm1(min(result.log_z - exact, 700))), math.ulp(exact)))
+    drawn = [_bounds(decades), _norms(s, result), _terms(s, result, exact)]
+    posed = [
+        _bounds({"error": decades["error"]}),
+        replace(drawn[2], title="Theorem 2's terms", y=_decade_axis(drawn[2].y.title, 0)),
+    ]
+    reading, formula = _reading(decades, abs(result.log_z - exact)), _formula(decades)
+    yield Frame(drawn, f"{reading}.", formula, Progress(0.9, "Certifying"), posed=posed)
+    facts = _facts(grid, decades, result.log_z - exact)
+    yield Frame(drawn, f"{reading}; {_one_percent(grid)}.", formula, facts=facts, posed=posed)
 
 
 def _facts(grid: ising.Grid, decades: dict[str, float], nats: float) -> dict[str, float]:
@@ -93,14 +96,14 @@ def _bounds(decades: dict[str, float]) -> Chart:
         "ours": TIGHT_BOUND._replace(name="our two-sweep bound"),
         "error": TRUE_ERROR,
     }
-    traces = [charts.guide(0, [-1, 5])]
+    traces, texts = [charts.guide(0, [-1, 5])], []
     for lane, (name, style) in enumerate(lanes.items()):
-        size = power_of_ten(decades[name]) if name in decades else "?"
-        traces += [
-            charts.band([_FLOOR, decades.get(name, _FLOOR)], lane + 0.08, lane + 0.4, style, 0.85),
-            charts.labels(_FLOOR, lane - 0.15, [f"{style.name}: {size}"], style.colour),
-        ]
-    x = _decade_axis("bound ÷ Z", max(decades.values()))
+        traces.append(charts.band([_FLOOR, decades.get(name, _FLOOR)], lane + 0.08, lane + 0.4, style, 0.85))
+        texts.append(f"{style.name}: {power_of_ten(decades[name]) if name in decades else '?'}")
+    traces.append(
+        charts.labels(_FLOOR, np.arange(len(lanes)) - 0.15, texts, [style.colour for style in lanes.values()])
+    )
+    x = _decade_axis("bound ÷ Z", max(decades.values(), default=0))
     return Chart(
         "bounds", "Past 1, an interval has no lower end", x, Axis("", 4.6, -0.5, hidden=True), traces, right_margin=24
     )
@@ -117,14 +120,14 @@ def _norms(s: Slack, result: tt.PrintedResult) -> Chart:
 def _terms(s: Slack, result: tt.PrintedResult, exact: float) -> Chart:
     spins, reached = np.arange(s.spin, s.side**2 + 1), slice(s.spin - 1, None)
     terms = (result.log_terms - exact) / _DECADE
+    style = NORMS["spectral"]._replace(name="× later norms")
     dropped = np.log10(np.maximum(result.residuals[reached], 10 ** (_FLOOR + 0.5)))
     traces = [
         charts.guide(s.spin, [_FLOOR, 1000]),
         charts.guide([0, s.side**2 + 1], math.log10(s.tolerance), EXACT, 1),
         charts.markers(spins, dropped, DENSE._replace(name="dropped"), 7, hollow=True, legend=True),
-        charts.answer(
-            charts.line(spins, terms[reached], NORMS["spectral"]._replace(name="× later norms"), 2, dots=6, legend=True)
-        ),
+        charts.answer(charts.line(spins, terms[reached], style, legend=True)),
+        charts.answer(charts.markers(s.spin, terms[s.spin - 1], style)),
     ]
     so_far = np.logaddexp.reduce(result.log_terms[reached]) - result.log_bounds["spectral"]
     x, y = Axis("← spin i", 0, s.side**2 + 1), _decade_axis("relative size", terms.max())
@@ -145,7 +148,7 @@ def _one_percent(grid: ising.Grid) -> str:
     return f"the two-sweep bound certifies Z to 1% at ε = {plain(result.tolerance, 1)} and rank {result.ranks.max()}"
 
 
-def _reading(grid: ising.Grid, decades: dict[str, float], nats: float) -> str:
+def _reading(decades: dict[str, float], nats: float) -> str:
     def factor(looser: str, tighter: str) -> str:
         return power_of_ten(decades[looser] - decades[tighter])
 
@@ -153,12 +156,11 @@ def _reading(grid: ising.Grid, decades: dict[str, float], nats: float) -> str:
         outcome = f"is wrong by {plain(nats)} nats" if nats < math.inf else "is not even positive"
         return (
             f"Here the estimate itself {outcome}, as rounding dropped the states that hold the mass; Theorem 2 still "
-            f"holds, at {power_of_ten(decades['spectral'])} times Z, and {_one_percent(grid)}."
+            f"holds, at {power_of_ten(decades['spectral'])} times Z"
         )
     return (
         f"Theorem 2 is {factor('spectral', 'error')} times the true error, the cheap norms of eq. (13) cost another "
-        f"factor of {factor('cheap', 'spectral')}, and Corollary 1 another {factor('corollary', 'cheap')}; "
-        f"{_one_percent(grid)}."
+        f"factor of {factor('cheap', 'spectral')}, and Corollary 1 another {factor('corollary', 'cheap')}"
     )
 
 

@@ -150,3 +150,9 @@ def test_a_large_unfolding_keeps_its_last_value_only_above_the_tolerance(shape, 
     train = tt.TensorTrain.from_dense(table, 1e-6)
     assert train.ranks.tolist() == [shape[0] - (least < 1e-6)]
     assert np.linalg.norm(train.full() - table) <= 1e-6 * np.linalg.norm(table)
+
+
+def test_a_core_without_entries_is_refused_and_one_of_nan_is_not_taken_for_zero():
+    with pytest.raises(ValueError, match="some entries"):
+        TensorTrain((np.ones((1, 0, 1)),))
+    assert math.isnan(TensorTrain((np.ones((1, 2, 2)), np.full((2, 2, 1), np.nan))).norm())

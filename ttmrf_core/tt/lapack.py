@@ -1,7 +1,7 @@
 """Short ways to LAPACK: on a small matrix numpy's wrappers outlast the work, and numba's are slow to compile."""
 
 import math
-from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from llvmlite.binding import add_symbol
@@ -13,19 +13,17 @@ from ttmrf_core.arrays import Floats
 from ttmrf_core.jit import helper
 
 _SMALL = 2**12  # entries; BLAS starts no threads for so few
-_THIN = ord("S")
-
-# By name, since a kernel that held the address itself could not be cached.
-add_symbol("ttmrf_dgesdd", get_cython_function_address("scipy.linalg.cython_lapack", "dgesdd"))
-_dgesdd = types.ExternalFunction("ttmrf_dgesdd", types.void(*[types.uintp] * 14))
+_THIN, _AS_IT_IS = ord("S"), ord("N")
 
 
-def qr(matrix: Floats) -> tuple[Floats, Floats]:
-    if matrix.size > _SMALL:
-        return np.linalg.qr(matrix)
-    packed, reflections, _, _ = lapack.dgeqrf(matrix)
-    rank = len(reflections)
-    return lapack.dorgqr(packed[:, :rank], reflections)[0], packed[:rank] * _upper(rank, matrix.shape[1])
+def _routine(library: str, name: str, arguments: int) -> Any:
+    """By name, since a kernel that held the address itself could not be cached."""
+    add_symbol(f"ttmrf_{name}", get_cython_function_address(f"scipy.linalg.cython_{library}", name))
+    return types.ExternalFunction(f"ttmrf_{name}", types.void(*[types.uintp] * arguments))
+
+
+_dgesdd, _dgemm = _routine("lapack", "dgesdd", 14), _routine("blas", "dgemm", 13)
+_dgeqrf, _dorgqr = _routine("lapack", "dgeqrf", 8), _routine("lapack", "dorgqr", 9)
 
 
 def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
@@ -59,6 +57,29 @@ def thin_svd(matrix: Floats, u: Floats, values: Floats, vt: Floats, height: int,
         raise ValueError("an SVD did not converge")
 
 
-@lru_cache(256)
-def _upper(rows: int, columns: int) -> Floats:
-    return np.tri(columns, rows).T
+@helper
+def thin_lq(matrix: Floats, lower: Floats, height: int, width: int) -> None:
+    """Split a flat matrix into `lower`, which must be zero at first, and orthonormal rows, which take its place."""
+    side, room = len(lower) // height, 64 * height
+    scratch = np.zeros(5 + side + room)
+    integers, at, rows = scratch.view(np.int64), scratch.ctypes.data, matrix.ctypes.data
+    integers[0], integers[1], integers[2], integers[3] = width, height, side, room
+    m, n, k, work_size, failure, reflections, work = at, at + 8, at + 16, at + 24, at + 32, at + 40, at + 40 + 8 * side
+    _dgeqrf(m, n, rows, m, reflections, work, work_size, failure)
+    for i in range(height):
+        for j in range(i + 1 if i < side else side):
+            lower[i * side + j] = matrix[i * width + j]
+    _dorgqr(m, k, k, rows, m, reflections, work, work_size, failure)
+    if integers[4]:
+        raise ValueError("a QR decomposition failed")
+
+
+@helper
+def blas_product(product: Floats, left: Floats, right: Floats, height: int, bond: int, width: int) -> None:
+    """Add the product of two flat matrices to a third."""
+    scratch = np.ones(5)
+    integers, at = scratch.view(np.int64), scratch.ctypes.data
+    integers[0], integers[1], integers[2], integers[3] = _AS_IT_IS, width, height, bond
+    job, m, n, k, one = at, at + 8, at + 16, at + 24, at + 32
+    _dgemm(job, job, m, n, k, one, right.ctypes.data, m, left.ctypes.data, k, one, product.ctypes.data, m)
+    scratch[0] = 0.0  # numba would free it after its last use, which came before the call.

@@ -5,6 +5,7 @@ factor's cores. Indices of size 1 are left out of the train, which changes no ve
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -61,7 +62,7 @@ def printed_partition_function(model: Model, tolerance: float = 1e-10, split: st
 def printed_steps(model: Model, tolerance: float, split: str) -> Generator[float, None, PrintedResult]:
     tolerance = checks.number("tolerance", tolerance, 0, 1)
     steps, log_scale, factor_count = _steps(model, split)
-    *norms, log_doubts = np.array([*map(_log_norms, steps)]).T
+    *norms, log_doubts = _log_norms(steps)
     log_norms = dict(zip(("spectral", "cheap", "frobenius"), np.logaddexp(norms, log_doubts), strict=True))
     # The paper's train has one core per factor, and its rounding shares the tolerance among all their bonds.
     share = tolerance / math.sqrt(max(factor_count - 1, 1))
@@ -121,25 +122,32 @@ def _shared_evenly(energies: Floats) -> TensorTrain:
     return TensorTrain(tuple(shared), train.log_scale)
 
 
-def _log_norms(step: _Step) -> Floats:
-    """‖B_i‖₂, the bound U_i of eq. (13), ‖B_i‖_F, and an allowance for the round-off in the cores.
+def _log_norms(steps: list[_Step]) -> Floats:
+    """For each step ‖B_i‖₂, the bound U_i of eq. (13), ‖B_i‖_F, and an allowance for the round-off in the cores."""
+    alike, logs = defaultdict(list), np.empty((4, len(steps)))
+    for i, step in enumerate(steps):
+        alike[step.label_count, *(core.shape for core in step.cores.values())].append(i)
+    for (labels, *shapes), places in alike.items():
+        if (size := labels * math.prod(left * right for left, _, right in shapes)) > MAX_LOCAL_SIZE:
+            raise ValueError(f"a variable in {len(shapes)} factors is too much for the printed algorithm's norms")
+        for batch in np.array_split(places, math.ceil(len(places) * size / MAX_LOCAL_SIZE)):
+            stacks = zip(*(steps[i].cores.values() for i in batch), strict=True)
+            with np.errstate(divide="ignore"):
+                logs[:, batch] = np.log(_local_norms(len(batch), labels, [np.array(stack) for stack in stacks]))
+    logs[2] += [sum(map(math.log, step.open_sizes.values())) / 2 for step in steps]  # Identities change only this one.
+    return logs
 
-    Identity factors change only ‖B_i‖_F. TT-SVD errs relative to a whole core, however small the slice in use.
-    """
-    if math.prod(len(core) * core.shape[2] for core in step.cores.values()) * step.label_count > MAX_LOCAL_SIZE:
-        raise ValueError(f"a variable in {len(step.cores)} factors is too much for the printed algorithm's norms")
-    terms, cheap = np.ones((step.label_count, 1, 1)), np.ones(step.label_count)
-    doubt = 2e-14 * step.label_count
-    for core in step.cores.values():
-        terms = np.einsum("xab,cxd->xacbd", terms, core).reshape(len(terms), terms.shape[1] * len(core), -1)
-        frobenius = np.sqrt(np.einsum("axb,axb->x", core, core))
-        cheap *= frobenius if 1 in core.shape[::2] else np.linalg.norm(core, 2, axis=(0, 2))
-        doubt *= math.hypot(*frobenius.tolist())
-    values = np.linalg.svd(terms.sum(axis=0), compute_uv=False).tolist()
-    identities = sum(map(math.log, step.open_sizes.values())) / 2
-    with np.errstate(divide="ignore"):
-        spectral, cheap_sum, local, doubt = np.log([values[0], cheap.sum(), math.hypot(*values), doubt or 1e-300])
-    return np.array([spectral, cheap_sum, local + identities, doubt])
+
+def _local_norms(count: int, labels: int, stacks: list[Floats]) -> list[Floats]:
+    """Of `count` steps, whose cores are stacked factor by factor. TT-SVD errs relative to a whole core, not a slice."""
+    terms, cheap, doubt = np.ones((count, labels, 1, 1)), np.ones((count, labels)), np.full(count, 2e-14 * labels)
+    for cores in stacks:
+        terms = np.einsum("nxab,ncxd->nxacbd", terms, cores).reshape(count, labels, terms.shape[2] * cores.shape[1], -1)
+        squares = np.einsum("naxb,naxb->nx", cores, cores)
+        cheap *= np.sqrt(squares) if 1 in cores.shape[1::2] else np.linalg.norm(cores, 2, axis=(1, 3))
+        doubt *= np.sqrt(squares.sum(axis=1))
+    values = np.linalg.svd(terms.sum(axis=1), compute_uv=False)
+    return [values[:, 0], cheap.sum(axis=1), np.hypot.reduce(values, axis=1), np.maximum(doubt, 1e-300)]
 
 
 def _multiply(step: _Step, f: TensorTrain, modes: list[int]) -> tuple[TensorTrain, list[int]]:

@@ -15,8 +15,7 @@ from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
 
 from .cores import joined, kron_cores, leading_part, slice_product
-from .lapack import qr, svd
-from .splitting import truncation
+from .rounding import Flat, orthogonalise, truncate
 
 MAX_NUMBERS = 2**26
 _BATCH = 2**16  # numbers
@@ -42,8 +41,8 @@ class TensorTrain:
 
     def __post_init__(self) -> None:
         shapes = [core.shape for core in self.cores]
-        if set(map(len, shapes)) != {3}:
-            raise ValueError("a train needs one or more cores, each with three axes")
+        if set(map(len, shapes)) != {3} or not all(map(all, shapes)):
+            raise ValueError("a train needs one or more cores, each with three axes and some entries")
         lefts, _, rights = zip(*shapes, strict=True)
         if (1, *rights) != (*lefts, 1):
             raise ValueError("neighbouring cores must agree on their bond, and the outer bonds must be 1")
@@ -115,27 +114,19 @@ class TensorTrain:
 
     def orthogonalised(self) -> "TensorTrain":
         """The same tensor with its norm in the scale, and orthonormal rows in every core."""
-        cores, carry, log_scale = [], np.ones((1, 1)), self.log_scale
-        for core in reversed(self.cores):
-            q, r = qr(core.reshape(-1, len(carry)).dot(carry).reshape(len(core), -1).T)
-            cores.append(q.T.reshape(len(r), core.shape[1], -1))
-            size = float(np.abs(r).max())
-            carry, log_scale = r.T / (size or 1.0), log_scale + (math.log(size) if size else -math.inf)
-        return TensorTrain((cores[-1] * carry, *cores[-2::-1]), log_scale)
+        flat = Flat.of(self.cores)
+        log_norm = orthogonalise(*flat)
+        return TensorTrain(flat.cores(), self.log_scale + log_norm)
 
     def rounding(self, tolerance: float, max_rank: int = MAX_NUMBERS) -> Rounding:
         """`round`, with what it dropped. Each of the n − 1 bonds may err by tolerance/√(n − 1)."""
         share, max_rank = _share(tolerance, len(self.cores)), checks.integer("max_rank", max_rank, 1)
-        whole = self.orthogonalised()
-        centre, cores, spectra, dropped = whole.cores[0], [], [], 0.0
-        for core in whole.cores[1:]:
-            u, values, vt = svd(centre.reshape(-1, centre.shape[2]))
-            rank, _, lost = truncation(values.tolist(), share, max_rank)
-            cores.append(u[:, :rank].reshape(len(centre), -1, rank))
-            centre = (values[:rank, None] * vt[:rank]).dot(core.reshape(len(core), -1)).reshape(rank, *core.shape[1:])
-            spectra.append(values)
-            dropped += lost**2
-        return Rounding(TensorTrain((*cores, centre), whole.log_scale), math.sqrt(dropped), spectra)
+        flat, ends = Flat.of(self.cores), np.zeros(len(self.cores), np.int64)
+        log_norm = orthogonalise(*flat)
+        values = np.empty(flat.bonds.sum())
+        dropped = truncate(*flat, share, max_rank, values, ends)
+        spectra = [values[first:end] for first, end in pairwise(ends.tolist())]
+        return Rounding(TensorTrain(flat.cores(), self.log_scale + log_norm), dropped, spectra)
 
     def round(self, tolerance: float, max_rank: int = MAX_NUMBERS) -> "TensorTrain":
         """A train of lower ranks within `tolerance`, relative to the norm, unless `max_rank` prevents it."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from ttmrf_core import mrf, tt
 from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.tt import rounding
 
 from . import charts
 from .charts import Axis, Chart, Trace
@@ -198,6 +199,6 @@ VIEW = View(
         "x": "a labelling, whose number has one bit per spin",
     },
     source=f"{TENSOR_TRAIN_PAPER}: eqs. (1) to (3) and Fig. 1.",
-    code=(tt.TensorTrain.entry, tt.TensorTrain.rounding),
+    code=(tt.TensorTrain.entry, rounding.orthogonalise, rounding.truncate),
     snippet=snippet,
 )

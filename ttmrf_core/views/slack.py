@@ -64,10 +64,8 @@ def frames(s: Slack) -> Iterator[Frame]:
         _bounds({"error": decades["error"]}),
         replace(drawn[2], title="Theorem 2's terms", y=_decade_axis(drawn[2].y.title, 0)),
     ]
-    reading, formula = _reading(decades, abs(result.log_z - exact)), _formula(decades)
-    yield Frame(drawn, f"{reading}.", formula, Progress(0.9, "Certifying"), posed=posed)
-    facts = _facts(grid, decades, result.log_z - exact)
-    yield Frame(drawn, f"{reading}; {_one_percent(grid)}.", formula, facts=facts, posed=posed)
+    reading = f"{_reading(decades, abs(result.log_z - exact))}; {_one_percent(grid)}."
+    yield Frame(drawn, reading, _formula(decades), facts=_facts(grid, decades, result.log_z - exact), posed=posed)
 
 
 def _facts(grid: ising.Grid, decades: dict[str, float], nats: float) -> dict[str, float]:

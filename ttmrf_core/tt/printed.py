@@ -126,8 +126,8 @@ def _log_norms(steps: list[_Step]) -> Floats:
     """For each step ‖B_i‖₂, the bound U_i of eq. (13), ‖B_i‖_F, and an allowance for the round-off in the cores."""
     alike, logs = defaultdict(list), np.empty((4, len(steps)))
     for i, step in enumerate(steps):
-        alike[step.label_count, *(core.shape for core in step.cores.values())].append(i)
-    for (labels, *shapes), places in alike.items():
+        alike[step.label_count, tuple(core.shape for core in step.cores.values())].append(i)
+    for (labels, shapes), places in alike.items():
         if (size := labels * math.prod(left * right for left, _, right in shapes)) > MAX_LOCAL_SIZE:
             raise ValueError(f"a variable in {len(shapes)} factors is too much for the printed algorithm's norms")
         for batch in np.array_split(places, math.ceil(len(places) * size / MAX_LOCAL_SIZE)):

@@ -7,6 +7,7 @@ from tests.browser.deck import OVERFLOW, Deck
 from tests.browser.school import FROZEN
 from tests.browser.tab import upload
 from ttmrf_core.teaching import load_lecture
+from ttmrf_core.ui.assets import ADDRESS
 
 TOUR, PRACTICE = (load_lecture(FROZEN / f"{name}.toml") for name in ("tour", "practice"))
 
@@ -54,6 +55,19 @@ def test_quick_presses_all_count_and_nothing_hidden_is_sent_early(tab):
         tab.page.keyboard.press(key)
     deck.at(3).open(2, "&reveal=1")
     expect(deck.reveal).to_contain_text("No: it is 16")
+
+
+def test_a_late_call_for_a_step_that_is_gone_does_not_move_the_player(tab):
+    Deck(tab, TOUR).open(2)
+    stop = tab.page.evaluate(
+        """async (address) => {
+          const { render } = await import(new URL(`${address}/player.js`, location.href));
+          render({ parentElement: document.createElement("div") }, { stop: [1, false], stops: [[1, false]] });
+          return document.querySelector(".st-key-lecture").dataset.stop;
+        }""",
+        ADDRESS,
+    )
+    assert stop == "2-0"
 
 
 def test_the_list_the_plan_and_links_that_lead_nowhere(tab, school):

@@ -19,8 +19,8 @@ export function render(component, data) {
     panels.get(parent)?.destroy();
     panels.set(parent, new Panel(parent, data));
   }
-  newest = panels.get(parent);
-  newest.update(component, data);
+  if (parent.isConnected) newest = panels.get(parent); // Another view's panel may have overtaken this call.
+  panels.get(parent).update(component, data);
   // Streamlit also runs this clean-up when new data overtakes a call, with the panel still on the page.
   return () => setTimeout(() => parent.isConnected || panels.get(parent).destroy());
 }

@@ -15,6 +15,7 @@ let rehearsal = null;
 let deck = null; // { node, stop, stops }
 
 export function render({ parentElement }, { stop, stops, moved }) {
+  if (!parentElement.isConnected) return; // A step with another layout has overtaken this call.
   document.querySelector(".st-key-bar")?.toggleAttribute("data-moved", moved);
   if (!stops) return;
   deck = { node: parentElement, stop, stops };

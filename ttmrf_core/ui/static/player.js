@@ -12,13 +12,13 @@ const FITS = [
 
 const changes = new MutationObserver(fit);
 let rehearsal = null;
-let deck = null; // { node, stop, stops }
+let deck = null; // { stop, stops }
 
 export function render({ parentElement }, { stop, stops, moved }) {
   if (!parentElement.isConnected) return; // A step with another layout has overtaken this call.
   document.querySelector(".st-key-bar")?.toggleAttribute("data-moved", moved);
   if (!stops) return;
-  deck = { node: parentElement, stop, stops };
+  deck = { stop, stops };
   const done = stops.filter((other) => rank(other) <= rank(stop)).length;
   document.querySelector(".st-key-bar")?.style.setProperty("--done", `${(100 * done) / stops.length}%`);
   const stage = document.querySelector(".st-key-lecture");
@@ -66,7 +66,8 @@ function move(direction) {
 function press(event) {
   const idle = event.target === document.body || event.target.matches?.("[data-testid=stMain], .st-key-bar button");
   const direction = KEYS[event.key] ?? (idle && ARROWS[event.key]);
-  if (!direction || !deck?.node.isConnected || event.ctrlKey || event.altKey || event.metaKey) return;
+  const playing = deck && document.querySelector(".st-key-bar"); // The bar stays while the layout changes.
+  if (!direction || !playing || event.ctrlKey || event.altKey || event.metaKey) return;
   event.preventDefault();
   event.stopPropagation();
   if (!event.repeat) move(direction);

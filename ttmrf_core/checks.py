@@ -8,6 +8,21 @@ from typing import TypeVar, cast
 T = TypeVar("T")
 
 
+class TooLargeError(ValueError):
+    """A model is past a method's limit."""
+
+
+class WrongKindError(ValueError):
+    """A method takes only one kind of model. The arguments are the method, that kind, and how this model differs."""
+
+    @property
+    def need(self) -> str:
+        return f"needs a {self.args[1]} model"
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} {self.need}, but {self.args[2]}"
+
+
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """Return `value` as a float if it is finite and within [low, high]."""
     if isinstance(value, bool) or not isinstance(value, Real) or not -1e308 < cast("float", value) < 1e308:
@@ -31,6 +46,11 @@ def option(name: str, value: object, options: Mapping[str, T]) -> T:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
     return options[value]
+
+
+def shortened(text: str, most: int = 30) -> str:
+    """A user's text, cut to a length that suits a message."""
+    return text if len(text) <= most else f"{text[:most]}…"
 
 
 def _span(low: float, high: float) -> str:

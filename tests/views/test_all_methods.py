@@ -102,6 +102,15 @@ def test_the_graph_cut_joins_in_where_it_can_and_says_why_elsewhere():
     assert "needs a binary model" in table(final(budget=5, problem="grid"))
 
 
+def test_a_method_that_refuses_a_model_is_listed_with_the_kind_of_its_reason(monkeypatch):
+    monkeypatch.setattr(contest, "MAX_LP_ENTRIES", 0)
+    model = mrf.Model.from_factors([2] * 3, [([0, 1, 2], np.arange(8.0).reshape(2, 2, 2))])
+    standing = last(contest.standings(5, lambda: contest_problems.Problem(model)))
+    assert set(standing.entries) == {"dmrg"}
+    assert standing.absent["lp"] == "too large for this page"
+    assert standing.absent["trws"] == standing.absent["bundle"] == "needs a pairwise model"
+
+
 def test_an_uploaded_pair_is_solved_in_another_process():
     for frame in VIEW.frames(AllMethods(budget=20, **shifted_pair())):
         time.sleep(frame.progress.pause if frame.progress else 0)

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.checks import TooLargeError
 from ttmrf_core.jit import helper
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.model import checked_model
@@ -171,7 +172,7 @@ def normalised(weights: Floats, bounds: Ints) -> list[Floats]:
 def limit(job: str, what: str, amount: float, most: int) -> None:
     """Refuse an `amount` above `most`, which is a power of two."""
     if amount > most:
-        raise ValueError(f"{job} needs {amount:.3g} {what}; the limit is 2^{most.bit_length() - 1}")
+        raise TooLargeError(f"{job} needs {amount:.3g} {what}; the limit is 2^{most.bit_length() - 1}")
 
 
 @helper

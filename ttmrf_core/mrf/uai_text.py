@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
 
 Source = str | os.PathLike[str] | bytes
@@ -99,7 +100,7 @@ class Numbers:
 
 
 def quoted(word: str) -> str:
-    return repr(word if len(word) <= 30 else word[:30] + "…")
+    return repr(checks.shortened(word))
 
 
 def _read_text(source: Source, name: str) -> str:

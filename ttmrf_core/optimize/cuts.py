@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ttmrf_core.checks import WrongKindError
 from ttmrf_core.lean import lean_kernel
 from ttmrf_core.mrf import Model
 
@@ -62,16 +63,15 @@ def graph_cut(model: Model, budget: int) -> Iterator[MinimizeResult]:
 def _check_submodular(graph: Pairwise) -> None:
     counts = np.diff(graph.starts)
     if counts.max() > 2:
-        raise ValueError(
-            f"the graph cut needs a binary model, but variable {counts.argmax()} has {counts.max()} labels; "
-            "α-expansion takes any number"
-        )
+        but = f"variable {counts.argmax()} has {counts.max()} labels; α-expansion takes any number"
+        raise WrongKindError("the graph cut", "binary", but)
     edge, alike, unlike = _first_not_submodular(graph)
     if edge >= 0:
-        raise ValueError(
-            f"the graph cut needs a submodular model, but between variables {graph.first[edge]} and "
-            f"{graph.second[edge]} θ(0,0) + θ(1,1) = {alike:.9g} exceeds θ(0,1) + θ(1,0) = {unlike:.9g}"
+        but = (
+            f"between variables {graph.first[edge]} and {graph.second[edge]} "
+            f"θ(0,0) + θ(1,1) = {alike:.9g} exceeds θ(0,1) + θ(1,0) = {unlike:.9g}"
         )
+        raise WrongKindError("the graph cut", "submodular", but)
 
 
 @lean_kernel

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ttmrf_core.arrays import Ints
+from ttmrf_core.checks import TooLargeError
 from ttmrf_core.lean import lean_kernel
 
 from .forest_oracle import ARC, ITEM, NODE, ForestOracle
@@ -60,7 +61,7 @@ def forest_oracle(graph: Pairwise, forests: Ints, edges: Ints, penalty: float) -
 
 def _items(copies: Ints, states: Ints) -> Any:
     if copies @ states > MAX_STATES:
-        raise ValueError(f"the trees would hold {copies @ states:,} costs; the limit is {MAX_STATES:,}")
+        raise TooLargeError(f"the trees would hold {copies @ states:,} costs; the limit is {MAX_STATES:,}")
     items = np.zeros(len(copies), ITEM)
     items["copies"], items["states"] = copies, states
     for name, sizes in (("first", copies), ("at", copies * states), ("theta", states)):

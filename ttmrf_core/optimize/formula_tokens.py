@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ttmrf_core import checks
+
 _SPELLINGS = {
     **dict.fromkeys("−–—‐‑", "-"), **dict.fromkeys("×·⋅∙∗", "*"), **dict.fromkeys("÷∕⁄", "/"),
     **dict.fromkeys(("^", "ˆ"), "**"), **dict.fromkeys(("←", ":="), "="),
@@ -67,7 +69,7 @@ class Token(NamedTuple):
     @property
     def shown(self) -> str:
         """For a message."""
-        return "^" if self.text == "**" else self.text if len(self.text) <= 20 else f"{self.text[:20]}…"
+        return "^" if self.text == "**" else checks.shortened(self.text, 20)
 
 
 EDGE = Token("sign", "", 0)  # stands before the first token and after the last

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.checks import WrongKindError
 from ttmrf_core.lean import inlined, lean_kernel
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.model import checked_model
@@ -33,9 +34,8 @@ def pairwise(model: Model, job: str) -> Pairwise:
     counts, orders = checked_model(model, job).label_counts, np.diff(model.scope_starts)
     if orders.max(initial=0) > 2:
         factor = int((orders > 2).argmax())
-        raise ValueError(
-            f"{job} needs a pairwise model, but factor {factor} is of higher order: it joins {orders[factor]} variables"
-        )
+        but = f"factor {factor} is of higher order: it joins {orders[factor]} variables"
+        raise WrongKindError(job, "pairwise", but)
     if max(largest(model.tables), largest(model.weights)) >= MAX_ENERGY:
         raise ValueError(f"{job} needs energies below {MAX_ENERGY:g} in size; +inf forbids a combination")
     starts, edges = np.zeros(len(counts) + 1, np.int64), np.count_nonzero(orders == 2)

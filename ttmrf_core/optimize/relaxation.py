@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.checks import TooLargeError
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.model import checked_model
 
@@ -36,7 +37,7 @@ def lp_columns(model: Model) -> int:
 def relaxation(model: Model, budget: int) -> Iterator[MinimizeResult]:
     """The relaxation's optimum as the bound, and a rounded labelling. The solver cannot be sliced, or budgeted."""
     if (size := lp_columns(checked_model(model, _JOB))) > MAX_COLUMNS:
-        raise ValueError(
+        raise TooLargeError(
             f"{_JOB} takes up to {MAX_COLUMNS:,} table entries, and this model has {size:,}; "
             "TRW-S and the bundle methods approach the same bound"
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from ttmrf_core import checks
 from ttmrf_core.arrays import Ints
+from ttmrf_core.checks import TooLargeError
 
 from .pairwise import Pairwise
 
@@ -31,7 +32,7 @@ def cover(graph: Pairwise, grid_shape: tuple[int, int] | None, split: Split) -> 
     if kind != "spanning":
         return np.arange(len(edges)) - np.repeat(firsts, counts), edges
     if counts.max(initial=0) * len(counts) > MAX_COPIES:
-        raise ValueError(f"spanning trees would hold more than {MAX_COPIES:,} edges; use split='forests'")
+        raise TooLargeError(f"spanning trees would hold more than {MAX_COPIES:,} edges; use split='forests'")
     forests: Ints = np.arange(int(counts.max(initial=0)))[:, None]
     return np.repeat(forests, len(counts)), edges[firsts + forests % counts].ravel()
 

@@ -1,34 +1,13 @@
-"""Products and splits of a train's cores, each of which is [left bond, label, right bond]."""
+"""Sums, products and splits of a train's cores, each of which is [left bond, label, right bond]."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from ttmrf_core.arrays import Floats, Ints
-from ttmrf_core.jit import kernel
+from ttmrf_core.arrays import Floats
 
 from .lapack import condition_bound, svd
 from .splitting import truncation
-
-
-@kernel
-def slice_product(numbers: Floats, shapes: Ints, labels: Ints) -> tuple[float, float]:
-    """The sign and the log of the size of G_1[x_1] ⋯ G_n[x_n], for cores end to end, with `shapes` by axis."""
-    vector, log_size, start = np.ones(1), 0.0, 0
-    for i in range(len(labels)):
-        size, width = shapes[1, i], shapes[2, i]
-        following, peak = np.zeros(width), 0.0
-        for a in range(len(vector)):
-            row = np.uint64(start + (a * size + labels[i]) * width)
-            for b in range(np.uint64(width)):
-                following[b] += vector[a] * numbers[row + b]
-        for b in range(width):
-            peak = abs(following[b]) if abs(following[b]) > peak else peak
-        for b in range(width if peak else 0):
-            following[b] /= peak
-        vector, log_size, start = following, log_size + math.log(peak), start + len(vector) * size * width
-    return vector[0], log_size
 
 
 def leading_part(matrix: Floats, tolerance: float) -> tuple[Floats, Floats]:
@@ -51,6 +30,23 @@ def joined(cores: Sequence[Floats]) -> Floats:
         return cores[0]
     left, right = joined(cores[: len(cores) // 2]), joined(cores[len(cores) // 2 :])
     return (left.reshape(-1, len(right)) @ right.reshape(len(right), -1)).reshape(len(left), -1, right.shape[2])
+
+
+def summed_cores(terms: Sequence[Sequence[Floats]]) -> tuple[Floats, ...]:
+    """The cores of a sum of trains, from the trains' cores at each place. The inner ones lie along a diagonal."""
+    if len(terms) == 1:
+        return (np.sum(terms[0], axis=0),)
+    cores = [np.concatenate(terms[0], axis=2)]
+    for parts in terms[1:-1]:
+        width = 0
+        for part in parts:
+            width += part.shape[2]
+        core, top, left = np.zeros((cores[-1].shape[2], part.shape[1], width)), 0, 0
+        for part in parts:
+            height, _, width = part.shape
+            core[top : (top := top + height), :, left : (left := left + width)] = part
+        cores.append(core)
+    return (*cores, np.concatenate(terms[-1]))
 
 
 def kron_cores(a: Floats, b: Floats) -> Floats:

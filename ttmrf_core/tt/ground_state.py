@@ -39,7 +39,7 @@ def dmrg_steps(model: Model, rank: int, sweeps: int, seed: int) -> Iterator[Dmrg
     random = np.random.default_rng(checks.integer("seed", seed, 0))
     counts = summable_model(model, "DMRG").label_counts
     if sweeps * (counts.astype(float) ** 2).sum() * (rank**6 + 1000) > MAX_WORK:
-        raise ValueError(f"{sweeps} sweeps at rank {rank} are too much work on this model; lower the rank")
+        raise checks.TooLargeError(f"{sweeps} sweeps at rank {rank} are too much work on this model; lower the rank")
     energy = energy_tensor(_with_penalties(model)).round(1e-13)
     operator = [core * np.exp(energy.log_scale / len(counts)) for core in energy.cores]
     bonds = [1, *[rank] * (len(counts) - 1), 1]

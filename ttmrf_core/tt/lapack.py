@@ -76,10 +76,11 @@ def thin_lq(matrix: Floats, lower: Floats, height: int, width: int) -> None:
 
 @helper
 def blas_product(product: Floats, left: Floats, right: Floats, height: int, bond: int, width: int) -> None:
-    """Add the product of two flat matrices to a third."""
-    scratch = np.ones(5)
+    """The product of two flat matrices, either of which it may overwrite."""
+    scratch = np.zeros(6 + height * width)
     integers, at = scratch.view(np.int64), scratch.ctypes.data
-    integers[0], integers[1], integers[2], integers[3] = _AS_IT_IS, width, height, bond
-    job, m, n, k, one = at, at + 8, at + 16, at + 24, at + 32
-    _dgemm(job, job, m, n, k, one, right.ctypes.data, m, left.ctypes.data, k, one, product.ctypes.data, m)
-    scratch[0] = 0.0  # numba would free it after its last use, which came before the call.
+    integers[0], integers[1], integers[2], integers[3], scratch[4] = _AS_IT_IS, width, height, bond, 1.0
+    job, m, n, k, one, zero, result = at, at + 8, at + 16, at + 24, at + 32, at + 40, at + 48
+    _dgemm(job, job, m, n, k, one, right.ctypes.data, m, left.ctypes.data, k, zero, result, m)
+    for entry in range(height * width):
+        product[entry] = scratch[6 + entry]

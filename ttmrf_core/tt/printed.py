@@ -18,6 +18,7 @@ from ttmrf_core.mrf import Model
 from ttmrf_core.streams import outcome
 
 from .balance import balanced, reduced
+from .cores import summed_cores
 from .gates import ROUND_OFF
 from .partition import interval_ends
 from .tensors import factor_train, trains_of
@@ -168,17 +169,5 @@ def _multiply(step: _Step, f: TensorTrain, modes: list[int]) -> tuple[TensorTrai
         terms.append(term)
         kept.append(index)
     require_room(count**2 * sum(term[0].size for term in terms[1:-1]), "this product")
-    return TensorTrain(_summed(terms, count), f.log_scale), kept
-
-
-def _summed(terms: list[Floats], count: int) -> tuple[Floats, ...]:
-    """The cores of the terms' sum hold the terms' cores along their diagonals."""
-    if len(terms) == 1:
-        return (terms[0].sum(axis=0),)
-    first, *middle, last = terms
-    diagonal = np.eye(count if middle else 0)[:, None, None, :, None]
-    return (
-        first.transpose(1, 2, 0, 3).reshape(1, first.shape[2], -1),
-        *((term[:, :, :, None] * diagonal).reshape(count * term.shape[1], term.shape[2], -1) for term in middle),
-        last.repeat(count // len(last), axis=0).reshape(-1, last.shape[2], 1),
-    )
+    by_label = [[term[0]] * count if len(term) < count else list(term) for term in terms]
+    return TensorTrain(summed_cores(by_label), f.log_scale), kept

@@ -31,11 +31,15 @@ def truncation(singular_values: Floats | list[float], tolerance: float, max_rank
 
 @helper
 def truncated_svd(
-    matrix: Floats, basis: Floats, weights: Floats, height: int, width: int, tolerance: float, max_rank: int
-) -> tuple[int, float, float]:
-    """As `pivoted_qr`, with the least rank that there is. `matrix` is spoilt. It runs only within a kernel."""
-    side = height if height < width else width
-    u, values = np.zeros(height * side), np.zeros(side)
+    matrix: Floats, basis: Floats, weights: Floats, values: Floats,
+    height: int, width: int, tolerance: float, max_rank: int,
+) -> tuple[int, float, float]:  # fmt: skip
+    """As `pivoted_qr`, with the least rank that there is. It runs only within a kernel.
+
+    `matrix` is spoilt, and `values` gets all its singular values.
+    """
+    side = len(values)
+    u = np.zeros(height * side)
     thin_svd(matrix, u, values, weights, height, width)
     rank, kept, dropped = truncation(values, tolerance, max_rank)
     transpose(basis, u, height, side)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.checks import TooLargeError
 from ttmrf_core.jit import kernel
 from ttmrf_core.lean import lean_helper
 
@@ -38,7 +39,7 @@ _WORK_OF_A_STEP = 1e4  # what even the smallest SVD costs, in the same unit
 _MAX_BLOCK = 2**24  # numbers in one step's matrix
 
 
-class TooWideError(ValueError):
+class TooWideError(TooLargeError):
     """A sweep has run past its limit on work or memory."""
 
 
@@ -152,7 +153,8 @@ def multiply_and_round(
             if by_qr:
                 ranks[i], kept, dropped = pivoted_qr(new, basis, weights, own, other, tolerance, max_rank)
             else:
-                ranks[i], kept, dropped = truncated_svd(new, basis, weights, own, other, tolerance, max_rank)
+                spectrum = np.zeros(own if own < other else other)
+                ranks[i], kept, dropped = truncated_svd(new, basis, weights, spectrum, own, other, tolerance, max_rank)
             norms[i] = kept if kept > UNDERFLOW else UNDERFLOW
             put_factors(train, i, step, basis, weights, own, other, ranks[i], norms[i])
         terms = (step[END] - step[FIRST]) / (step[PUT_SIZE] * step[SIZE_OUT])

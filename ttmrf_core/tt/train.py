@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise
+from operator import mul
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,8 +15,9 @@ from numpy.typing import ArrayLike
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
 
-from .cores import joined, kron_cores, leading_part, slice_product
-from .rounding import Flat, orthogonalise, truncate
+from .cores import joined, kron_cores, leading_part, summed_cores
+from .flat import Flat, slice_product
+from .rounding import orthogonalise, truncate
 
 MAX_NUMBERS = 2**26
 _BATCH = 2**16  # numbers
@@ -80,11 +82,11 @@ class TensorTrain:
     def entry(self, labels: Sequence[int]) -> float:
         if len(labels) != len(self.cores):
             raise ValueError(f"labels must hold {len(self.cores)} values, not {len(labels)}")
-        chosen, (numbers, shapes) = np.asarray(labels), self._packed()
-        if chosen.dtype != np.int64 or chosen.ndim > 1 or (chosen.view(np.uint64) >= shapes[1]).any():
+        chosen, flat = np.asarray(labels), self._packed()
+        if chosen.dtype != np.int64 or chosen.ndim > 1 or (chosen.view(np.uint64) >= flat.sizes).any():
             pairs = zip(labels, self.shape, strict=True)
             chosen = np.array([checks.integer("a label", label, 0, size - 1) for label, size in pairs], np.int64)
-        sign, log_size = slice_product(numbers, shapes, np.ascontiguousarray(chosen))
+        sign, log_size = slice_product(*flat, np.ascontiguousarray(chosen))
         return _number(sign, log_size + self.log_scale)
 
     def full(self) -> Floats:
@@ -153,15 +155,13 @@ class TensorTrain:
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def _packed(self) -> tuple[Floats, Ints]:
-        """All cores in one array, and their shapes by axis. They move there, so that there is no copy to go stale."""
-        state = vars(self)
-        if "_numbers" not in state or self.cores[0].base is not state["_numbers"]:
-            numbers, shapes = np.concatenate(self.cores, axis=None, dtype=float), [core.shape for core in self.cores]
-            bounds = pairwise(accumulate((core.size for core in self.cores), initial=0))
-            cores = tuple(numbers[first:end].reshape(shape) for (first, end), shape in zip(bounds, shapes, strict=True))
-            state.update(cores=cores, _numbers=numbers, _shapes=np.array(shapes).T.copy())
-        return state["_numbers"], state["_shapes"]
+    def _packed(self) -> Flat:
+        """The cores move into it, so that there is no copy to go stale."""
+        flat: Flat | None = vars(self).get("_flat")
+        if flat is None or self.cores[0].base is not flat.numbers:
+            flat = Flat.of(self.cores)
+            vars(self).update(cores=tuple(flat.views()), _flat=flat)
+        return flat
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,29 +204,21 @@ class TTMatrix:
 
 
 def add(trains: Sequence[TensorTrain]) -> TensorTrain:
-    """The sum, whose ranks are the sums of the ranks: each core holds the terms' cores along its diagonal."""
+    """The sum, whose ranks are the sums of the ranks."""
     _require_same_shape(trains)
-    shape, terms = trains[0].shape, list(zip(*(train.cores for train in trains), strict=True))
-    bonds = [*(sum(map(len, parts)) for parts in terms), len(trains)]
-    shapes = list(zip(bonds, shape, bonds[1:], strict=False))
-    require_room(sum(map(math.prod, shapes)), "this sum")
-    cores = list(map(np.zeros, shapes))
-    for core, parts in zip(cores, terms, strict=True):
-        top = left = 0
-        for part in parts:
-            height, _, width = part.shape
-            core[top : top + height, :, left : left + width] = part
-            top, left = top + height, left + width
+    terms: list[Sequence[Floats]] = list(zip(*(train.cores for train in trains), strict=True))
+    bonds = [sum(map(len, parts)) for parts in terms]
+    require_room(sum(map(mul, map(mul, bonds, trains[0].shape), [*bonds[1:], 1])), "this sum")
     log_scale = float(max(*(train.log_scale for train in trains), -1e300))
-    weights = np.exp([train.log_scale - log_scale for train in trains])
-    cores[0] = weights.dot(cores[0].reshape(len(trains), -1)).reshape(1, shape[0], -1)
-    cores[-1] = cores[-1].sum(axis=2, keepdims=True)
-    return TensorTrain(tuple(cores), log_scale)
+    terms[0] = [train.cores[0] * math.exp(train.log_scale - log_scale) for train in trains]
+    return TensorTrain(summed_cores(terms), log_scale)
 
 
 def require_room(numbers: float, what: str) -> None:
     if numbers > MAX_NUMBERS:
-        raise ValueError(f"{what} needs about 10^{math.log10(numbers):.0f} numbers; the limit is {MAX_NUMBERS:,}")
+        raise checks.TooLargeError(
+            f"{what} needs about 10^{math.log10(numbers):.0f} numbers; the limit is {MAX_NUMBERS:,}"
+        )
 
 
 def _kron_all(first: Sequence[Floats], second: Sequence[Floats]) -> tuple[Floats, ...]:

@@ -1,7 +1,6 @@
 """Every minimiser on one problem, one after another, so that only one holds memory at a time."""
 
 import math
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 
 from ttmrf_core import mrf, optimize
 from ttmrf_core.arrays import Floats, Ints
+from ttmrf_core.checks import TooLargeError, WrongKindError
 from ttmrf_core.optimize.relaxation import lp_columns
 from ttmrf_core.tt.ground_state import dmrg_steps
 
@@ -26,7 +26,6 @@ MAX_DMRG_VARIABLES, MAX_DMRG_ENTRIES = 400, 70_000
 DMRG_RANK, DMRG_SWEEPS = 4, 4
 MAP_PIXELS = 256  # along a map's longer side
 
-TOO_LARGE = "too large for this page"
 OUT_OF_TIME = "out of time"
 
 
@@ -100,24 +99,28 @@ def _contest(problem: Problem, budget: int, standing: Standing) -> Iterator[Stan
                     break
                 yield standing
         except ValueError as error:
-            need = re.search(r"needs an? \w+ model", str(error))
-            reason = need[0] if need else TOO_LARGE if re.search("up to|too |limit", str(error)) else "does not suit it"
-            standing = standing._replace(absent={**standing.absent, method: reason})
+            standing = standing._replace(absent={**standing.absent, method: _in_brief(error)})
     yield standing._replace(running="")
 
 
 def _results(model: mrf.Model, method: str, budget: int) -> Iterator[optimize.MinimizeResult]:
     if method == "lp" and lp_columns(model) > MAX_LP_ENTRIES:
-        raise ValueError(TOO_LARGE)
+        raise TooLargeError
     if method != "dmrg":
         yield from optimize.minimizing(model, method, budget)
         return
     if model.variable_count > MAX_DMRG_VARIABLES or lp_columns(model) > MAX_DMRG_ENTRIES:
-        raise ValueError(TOO_LARGE)
+        raise TooLargeError
     none = np.empty(0)
     for found, done in paced(dmrg_steps(model, DMRG_RANK, DMRG_SWEEPS, 0)):
         stop = optimize.StopReason.BUDGET if done else None
         yield optimize.MinimizeResult(-np.inf, found.energy, found.labels, stop, none, none, none, none.astype(int))
+
+
+def _in_brief(error: ValueError) -> str:
+    if isinstance(error, WrongKindError):
+        return error.need
+    return "too large for this page" if isinstance(error, TooLargeError) else "does not suit it"
 
 
 def _remark(method: str, result: optimize.MinimizeResult) -> str:

@@ -197,4 +197,4 @@ Control = Slider | Choice | Choices | Kept | Text | Upload
 
 def quoted(text: str) -> str:
     """A user's text for a message, cut short."""
-    return f"“{text[:30]}…”" if len(text) > 30 else f"“{text}”"
+    return f"“{checks.shortened(text)}”"

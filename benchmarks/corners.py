@@ -26,7 +26,7 @@ from ttmrf_core.views.view import View
 
 from .drag import address_of, at_rest, chosen_views
 from .hall import outwait_warm_up
-from .harness import VIEWPORT, WATCH, chromium_options, dashboard
+from .harness import FORWARD, VIEWPORT, WATCH, chromium_options, dashboard
 from .report import Row, show
 
 ON_SCREEN_MS = 300
@@ -34,14 +34,13 @@ SLICE_MS = 200  # A control that moves waits for the slice under way.
 MOST_CORNERS, IN_BROWSER = 24, 2
 MOST_FRAMES = 8  # of one job
 
-# Goes to an address as Forward would, and gives the time until the marks of a chart have changed.
-_JUMP = """async (address) => {
+# The time from a change of address until the marks of a chart have changed.
+_JUMP = f"""async (address) => {{
   const start = performance.now();
-  history.pushState(null, "", address);
-  dispatchEvent(new PopStateEvent("popstate"));
+  ({FORWARD})(address);
   while (watched.charts.flat().length === 0) await new Promise(requestAnimationFrame);
   return Math.min(...watched.charts.flat()) - start;
-}"""
+}}"""
 
 
 class Timing(NamedTuple):

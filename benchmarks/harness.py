@@ -16,6 +16,8 @@ ROOT = Path(__file__).parents[1]
 WATCH = (Path(__file__).parent / "watch.js").read_text(encoding="utf-8")
 VIEWPORT: Any = {"width": 1280, "height": 720}
 AT_REST = '.ttmrf-panel[aria-busy="false"]'
+# Goes to an address as Forward would, without loading the page again.
+FORWARD = "(address) => (history.pushState(null, '', address), dispatchEvent(new PopStateEvent('popstate')))"
 STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"))
 _QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

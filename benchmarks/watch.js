@@ -1,5 +1,5 @@
 // Records, in window.watched, each animation frame in which a chart's drawn marks changed, as well as
-// blank frames and remounts. It knows nothing of the panel, so it can watch any page of plotly charts.
+// blank frames and remounts, until that is replaced or deleted. It knows nothing of the panel, so it can watch any page of plotly charts.
 (slider) => {
   const find = () => [...document.querySelectorAll(".js-plotly-plot")];
   const marks = (plot) =>
@@ -42,7 +42,8 @@
   new ResizeObserver(sample).observe(tick);
   const loop = () => {
     tick.style.width = tick.style.width === "1px" ? "2px" : "1px";
-    requestAnimationFrame(loop);
+    if (window.watched === log) requestAnimationFrame(loop);
+    else tick.remove();
   };
   loop();
 };

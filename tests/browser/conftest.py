@@ -1,6 +1,6 @@
-"""Loading the page is most of what a test costs, and a quarter as much in a tab that has loaded it before.
+"""Loading the page is most of what a test would cost, so a test gets a tab that an earlier one has left.
 
-So a test gets a tab that an earlier one has left blank, with nothing in its storage.
+Its storage is empty. If the dashboard still runs in it, it is on a page without a panel.
 """
 
 import os
@@ -11,12 +11,13 @@ from playwright.sync_api import Error, expect, sync_playwright
 
 from benchmarks.harness import VIEWPORT, chromium_options
 from tests.browser.school import School
-from tests.browser.tab import Tab
+from tests.browser.tab import Tab, resting_place
 
 PATIENCE_MS = 60_000  # These tests assert what happens, never how soon.
 expect.set_options(timeout=PATIENCE_MS)
-# Tabs share their compiled scripts, and none lives long enough for an optimising compiler to pay.
-_THRIFT = ["--process-per-site", "--js-flags=--no-maglev --no-turbofan"]
+# Tabs share their compiled scripts. V8's best compiler would not pay, and a larger heap is collected less often.
+_V8 = "--no-turbofan --min-semi-space-size=64 --initial-old-space-size=512 --single-threaded-gc --no-flush-bytecode"
+_THRIFT = ["--process-per-site", f"--js-flags={_V8}"]
 
 
 @pytest.fixture(scope="session")
@@ -47,21 +48,25 @@ def profile(browser):
 
 @pytest.fixture
 def new_tab(browser, profile):
-    """A `stranger` has a browser profile of their own, and so has a tab with other options."""
-    tabs, blank = [], list(profile.pages)
+    """A `stranger` has a browser profile of their own, and so has a tab with other options.
 
-    def create(server, stranger=False, **options):
+    A tab on a server that ends with the test is not one to `keep`.
+    """
+    tabs, spare = {}, list(profile.pages)
+
+    def create(server, stranger=False, keep=True, **options):
         if stranger or options:
             page = browser.new_page(viewport=VIEWPORT, **options)
         else:
-            page = blank.pop(0) if blank else profile.new_page()
+            spare.sort(key=lambda page: page.url == resting_place(server.url))
+            page = spare.pop() if spare else profile.new_page()
         page.set_default_timeout(PATIENCE_MS)
-        tabs.append(Tab(page, server.url))
-        return tabs[-1]
+        tabs[tab := Tab(page, server.url)] = keep and page.context is profile
+        return tab
 
     yield create
-    for tab in tabs:
-        tab.leave(keep=tab.page.context is profile)
+    for tab, keep in tabs.items():
+        tab.leave(keep)
     assert [fault for tab in tabs for fault in (*tab.errors, *tab.foreign_requests)] == []
 
 

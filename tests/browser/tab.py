@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import Error, expect
 
-from benchmarks.harness import AT_REST, VIEWPORT, WATCH
+from benchmarks.harness import AT_REST, FORWARD, VIEWPORT, WATCH
 
 # All that is drawn: the marks in their order, and then the ticks, whose order does not show.
 PICTURE = """() => [...document.querySelectorAll(".js-plotly-plot")].flatMap((plot) => {
@@ -24,12 +24,19 @@ def upload(place, name, content, which=0):
     box.set_input_files({"name": name, "mimeType": "text/plain", "buffer": data})
 
 
+def resting_place(origin):
+    """A page without a panel, on which a tab waits for the next test."""
+    return f"{origin}/lectures#resting"
+
+
 class Tab:
     def __init__(self, page, origin):
         self.page, self.origin, self.errors, self.foreign_requests = page, origin, [], []
         self.panel, self.reading = page.locator(".ttmrf-panel"), page.locator(".ttmrf-reading")
-        self._listeners, self._altered = [], False
+        self._listeners, self._altered, self._visited_lectures = [], False, False
+        self._running = page.url == resting_place(origin)
         self.on("pageerror", lambda error: self.errors.append(error))
+        self.on("framenavigated", self._note_visit)
         self.on("request", self._check_origin)
         self.on("websocket", self._check_origin)
 
@@ -39,31 +46,58 @@ class Tab:
 
     def altered(self):
         """The page, for a change that cannot be taken back, such as a route. No later test will get it."""
-        self._altered = True
+        self._altered, self._running = True, False
         return self.page
 
     def leave(self, keep):
-        for event, listener in self._listeners:
-            self.page.remove_listener(event, listener)
+        """The session goes on to the next test, unless it may hold a student's work."""
         try:
-            self.page.goto(f"{self.origin}/_stcore/health")  # a blank page of the same origin, so in the same process
-            self.page.evaluate("localStorage.clear()")
+            if keep and not self._altered and not self._visited_lectures and self.panel.count():
+                self._rest()
+            else:
+                self.page.goto(f"{self.origin}/_stcore/health")  # blank, and of the same origin, so in the same process
+                self.page.evaluate("localStorage.clear()")
         except Error:  # Its server has ended.
             keep = False
+        for event, listener in self._listeners:
+            self.page.remove_listener(event, listener)
         if keep and not self._altered:
             self.page.set_viewport_size(VIEWPORT)
             self.page.emulate_media(color_scheme="light")
         else:
             self.page.close()
 
+    def _rest(self):
+        self.page.evaluate("delete window.watched")
+        self.page.mouse.up()
+        self.page.mouse.move(0, 0)
+        self.page.evaluate(FORWARD, resting_place(self.origin))
+        self.panel.wait_for(state="detached")
+
+    def _note_visit(self, frame):
+        self._visited_lectures |= "/lectures" in frame.url
+
     def _check_origin(self, request):
         address = urlsplit(request.url.removeprefix("blob:"))
         if address.scheme != "data" and address.netloc != urlsplit(self.origin).netloc:
             self.foreign_requests.append(request.url)
 
+    def go(self, address):
+        """Load an address. A test's first is reached as by Forward if the dashboard is running in this tab."""
+        address = address if "://" in address else f"{self.origin}/{address}"
+        if self._running and not self._visited_lectures and "/lectures" not in address:
+            self.page.evaluate(FORWARD, address)
+        else:
+            self.page.goto(address)
+        self._running = False
+        return self
+
     def open(self, address):
-        self.page.goto(address if "://" in address else f"{self.origin}/{address}")
-        return self.settle()
+        return self.go(address).settle()
+
+    def load(self, address):
+        self._running = False
+        return self.open(address)
 
     def settle(self):
         self.page.wait_for_selector(AT_REST)

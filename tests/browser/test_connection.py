@@ -80,7 +80,7 @@ def test_leaving_a_page_closes_its_socket(tab):
 def test_it_works_under_a_base_path(new_tab, school):
     tab = new_tab(school)
     for address in (school.url, f"{school.url}/state_evolution"):
-        expect(tab.open(address).panel).to_have_attribute("data-lane", "socket")
+        expect(tab.load(address).panel).to_have_attribute("data-lane", "socket")
 
 
 def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(new_tab, school):

@@ -12,9 +12,11 @@ FIRST_SLIDERS = [
     ("state_evolution", "delta", [True, True]),
 ]
 SHARES = [0.12, 0.4, 0.25, 0.55, 0.08, 0.3]
-COUNT_REACTS = (
-    "() => { const react = Plotly.react; window.reacts = 0; Plotly.react = (...a) => (reacts++, react(...a)); }"
-)
+COUNT_REACTS = """() => {
+  const react = (Plotly.uncounted ??= Plotly.react);
+  window.reacts = 0;
+  Plotly.react = (...parts) => (reacts++, react(...parts));
+}"""
 
 
 def drag(tab, key, shares=SHARES):
@@ -149,8 +151,8 @@ def test_one_slider_can_reshape_another(tab):
     expect(tab.slider("side")).to_be_focused()
 
 
-def test_long_work_shows_progress_and_gives_way(tab, new_tab, server):
-    tab.page.goto(f"{server.url}/step_rules?levels=16&budget=3000")
+def test_long_work_shows_progress_and_gives_way(tab):
+    tab.go("step_rules?levels=16&budget=3000")
     expect(tab.page.locator(".ttmrf-status")).to_contain_text("Racing")
     first = tab.page.locator("progress").evaluate("bar => bar.value")
     tab.page.wait_for_function("(first) => document.querySelector('progress').value > first", arg=first)

@@ -7,8 +7,7 @@ from ttmrf_core.ui.assets import ADDRESS
 
 def test_a_deep_link_to_a_new_server_says_what_it_waits_for_and_then_draws(new_tab, tmp_path):
     with dashboard(environment={"NUMBA_CACHE_DIR": str(tmp_path)}) as server:
-        tab = new_tab(server)
-        tab.page.goto(f"{server.url}/rank_growth?view=two_tensors&side=3")
+        tab = new_tab(server, keep=False).go("rank_growth?view=two_tensors&side=3")
         expect(tab.page.locator(".ttmrf-status")).to_contain_text("Waiting for numba to compile")
         tab.expect_value("side", "3")
         expect(tab.reading).to_contain_text("the energy needs rank 5")
@@ -18,7 +17,7 @@ def test_a_deep_link_to_a_new_server_says_what_it_waits_for_and_then_draws(new_t
 
 
 def test_reload_back_and_forward_restore_the_settings(tab):
-    start = tab.open("partition_function").picture()
+    start = tab.load("partition_function").picture()
     tab.grab("temperature")
     for share in (0.5, 0.7, 1):
         tab.move("temperature", share)

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from benchmarks.harness import FORWARD
 from ttmrf_core.views.catalog import TOPICS
 
 SPARE = """() => {
@@ -50,11 +51,7 @@ def test_no_view_scrolls_on_a_projector_or_sideways_on_a_phone(tab, topic):
     tab.open(f"{topic.name}?projector=1")
     screens = [(1024, 768), (390, 800), (1280, 720)]
     for view in topic.views:
-        # As Forward would, which is much quicker than loading the page again.
-        tab.page.evaluate(
-            "(query) => (history.pushState(null, '', query), dispatchEvent(new PopStateEvent('popstate')))",
-            f"?view={view.name}&projector=1",
-        )
+        tab.page.evaluate(FORWARD, f"?view={view.name}&projector=1")
         expect(tab.panel).to_have_attribute("data-view", f"{topic.name}/{view.name}")
         tab.page.wait_for_selector(".js-plotly-plot .main-svg")
         screens.reverse()  # to begin on the one that is set

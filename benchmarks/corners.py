@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from playwright.async_api import async_playwright
+from playwright.async_api import Page, async_playwright
 
 from ttmrf_core.ui.warmup import WARM_UP
 from ttmrf_core.ui.wire import encode_frame
@@ -24,9 +24,9 @@ from ttmrf_core.views.controls import Choice, Slider
 from ttmrf_core.views.settings import Settings, link_text
 from ttmrf_core.views.view import View
 
-from .drag import address_of, at_rest, chosen_views
+from .drag import address_of, at_rest, chosen_views, new_page
 from .hall import outwait_warm_up
-from .harness import FORWARD, VIEWPORT, WATCH, chromium_options, dashboard
+from .harness import FORWARD, WATCH, Server, chromium_options, dashboard
 from .report import Row, show
 
 ON_SCREEN_MS = 300
@@ -87,20 +87,22 @@ def worst(what: str, times: Mapping[Settings, float], target: float) -> Row:
     return Row(f"{what}{where}", times[corner], target, "ms")
 
 
+async def jump(page: Page, server: Server, name: str, corner: Settings) -> float:
+    await at_rest(page, address_of(server, name, {}))
+    await asyncio.sleep(0.5)
+    await page.locator(".ttmrf-panel input").first.evaluate(WATCH)
+    return float(await asyncio.wait_for(page.evaluate(_JUMP, address_of(server, name, corner.to_query())), 60))
+
+
 async def jumps(slowest: Mapping[str, Sequence[Settings]]) -> list[Row]:
     found = []
     async with async_playwright() as playwright:
-        page = await (await playwright.chromium.launch(**chromium_options())).new_page(viewport=VIEWPORT)
+        browser = await playwright.chromium.launch(**chromium_options())
         with dashboard() as server:
             await outwait_warm_up(server)
             for name, chosen in slowest.items():
-                times = {}
-                for corner in chosen:
-                    await at_rest(page, address_of(server, name, {}))
-                    await asyncio.sleep(0.5)
-                    await page.locator(".ttmrf-panel input").first.evaluate(WATCH)
-                    jump = page.evaluate(_JUMP, address_of(server, name, corner.to_query()))
-                    times[corner] = await asyncio.wait_for(jump, 60)
+                async with new_page(browser) as page:
+                    times = {corner: await jump(page, server, name, corner) for corner in chosen}
                 found.append(worst(f"On screen at the corners of {name}", times, ON_SCREEN_MS))
     return found
 

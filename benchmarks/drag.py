@@ -10,7 +10,8 @@ import argparse
 import asyncio
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -111,12 +112,14 @@ async def at_rest(page: Page, url: str) -> None:
     await page.wait_for_selector(AT_REST, timeout=120_000)
 
 
-async def new_page(browser: Browser, socket: bool) -> Page:
-    page = await browser.new_page(viewport=VIEWPORT)
-    await page.add_init_script(path=Path(__file__).parent / "answers.js")
-    if not socket:
-        await page.route_web_socket("**/ttmrf/live", lambda route: route.close())
-    return page
+@asynccontextmanager
+async def new_page(browser: Browser, socket: bool = True) -> AsyncIterator[Page]:
+    """Each view gets its own, since a tab under Playwright keeps about 10 MB of every page that it has loaded."""
+    async with await browser.new_page(viewport=VIEWPORT) as page:
+        await page.add_init_script(path=Path(__file__).parent / "answers.js")
+        if not socket:
+            await page.route_web_socket("**/ttmrf/live", lambda route: route.close())
+        yield page
 
 
 async def switches(page: Page, url: str, chosen: Sequence[str]) -> list[Row]:
@@ -138,18 +141,26 @@ async def switches(page: Page, url: str, chosen: Sequence[str]) -> list[Row]:
     return found
 
 
+async def drags(page: Page, server: Server, name: str, socket: bool) -> list[Row]:
+    found = []
+    for index, (key, query) in enumerate(every_slider(name).items()):
+        await at_rest(page, address_of(server, name, query))
+        rate = (OTHER_RATE if index else FIRST_RATE) if socket else None
+        found += judged(f"Drag {name}, {key}", await drag(page, key), rate)
+        print(*found[-1][:2], file=sys.stderr)
+    return found
+
+
 async def measure(chosen: Sequence[str], socket: bool) -> list[Row]:
     async with async_playwright() as playwright:
-        page = await new_page(await playwright.chromium.launch(**chromium_options()), socket)
+        browser = await playwright.chromium.launch(**chromium_options())
         with dashboard() as server:
             await outwait_warm_up(server)
-            found = await switches(page, server.url, chosen)
+            async with new_page(browser, socket) as page:
+                found = await switches(page, server.url, chosen)
             for name in chosen:
-                for index, (key, query) in enumerate(every_slider(name).items()):
-                    await at_rest(page, address_of(server, name, query))
-                    rate = (OTHER_RATE if index else FIRST_RATE) if socket else None
-                    found += judged(f"Drag {name}, {key}", await drag(page, key), rate)
-                    print(*found[-1][:2], file=sys.stderr)
+                async with new_page(browser, socket) as page:
+                    found += await drags(page, server, name, socket)
     return found
 
 

@@ -54,7 +54,9 @@ def test_the_graph_cut_is_exact(penalty, seed, forbidden, scale):
     result, minimum = run("graph_cut", model), exact_minimum(model)
     assert result.stop is (StopReason.OPTIMAL if minimum < np.inf else StopReason.INFEASIBLE)
     assert result.bound <= minimum
-    assert [result.bound, result.energy] == pytest.approx([float(minimum)] * 2, rel=1e-8, abs=0)
+    assert result.energy == pytest.approx(float(minimum), rel=1e-8, abs=0)
+    # The bound's allowance for round-off follows the size of the terms, which may cancel in the minimum.
+    assert result.bound == pytest.approx(float(minimum), rel=1e-8, abs=1e-9 * scale)
 
 
 def test_the_graph_cut_says_why_it_cannot_run():

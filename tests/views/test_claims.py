@@ -1,12 +1,14 @@
 """What the pages say in words, checked against what they draw and against independent answers."""
 
+import itertools
+
 import numpy as np
 import pytest
 
 from tests import oracles
 from ttmrf_core import amp, mrf, optimize, tt
 from ttmrf_core.streams import last
-from ttmrf_core.views import certified_interval, predicted_error, step_profile, stereo_runs, two_tensors
+from ttmrf_core.views import certified_interval, pacing, predicted_error, step_profile, stereo_runs, two_tensors
 from ttmrf_core.views.numbers import plain
 
 
@@ -157,3 +159,13 @@ def test_the_cliff_lies_between_the_stated_values():
     assert through < 1e-3
     assert "trapped" in show(predicted_error, delta=0.2, iterations=100).reading
     assert "on its way down" in show(predicted_error, delta=0.21).reading
+
+
+def test_on_its_way_to_a_late_iteration_the_profile_view_shows_the_disputes_so_far(monkeypatch):
+    monkeypatch.setattr(pacing, "SLICE_SECONDS", -1)
+    frames = step_profile.frames(step_profile.StepProfile(iteration=200, gamma0=1.45))
+    picture = next(itertools.islice(frames, 1, None)).charts[0]
+    run = optimize.Ascent(stereo_runs.picture(8).problem, "adaptive", 1000, gamma0=1.45)
+    run.advance(30)
+    assert picture.title == f"Iteration 31; {run.disagreements:,} in dispute"
+    assert np.array_equal(picture.traces[0]["z"] == 8, np.not_equal(*run.labellings()))

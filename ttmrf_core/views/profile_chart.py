@@ -1,7 +1,7 @@
 """The dual along one subgradient, with a lane under it for each choice of step."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from ttmrf_core import optimize
 from ttmrf_core.optimize import Proposal
 
 from . import charts
-from .charts import Axis, Chart
+from .charts import Axis, Chart, Trace
 from .numbers import counted, plain, round_up
 from .palette import EXACT, GUIDE, Style
 
@@ -44,17 +44,7 @@ def profile_chart(
         charts.line(profile.steps, profile.gains, _PROFILE, 2),
         charts.markers(profile.steps[marked], profile.gains[marked], _PROFILE, 4.5),
     ]
-    for lane, (method, style) in enumerate(styles.items()):
-        step, gain, calls = proposals.get(method, Proposal(math.nan, math.nan, 0))
-        end, name = min(step, 2 * OVERDRAW * reach), _FULL_NAMES.get(method, style.name)
-        choice = f"α = {plain(step, 2)}{' →' if step > reach else ''}" if step > 0 else "no step"
-        text = f" {name}: {choice}, {counted(calls, 'call')}" if proposals else f" {name}"
-        own_traces = [
-            charts.markers(end, gain, style, 18 if method == "yours" else 13),
-            charts.in_lanes(charts.lollipop(end, lane + 0.32, style)),
-            charts.in_lanes(charts.labels(0, lane - 0.14, [text], style.colour)),
-        ]
-        traces += own_traces if method == "yours" else map(charts.answer, own_traces)
+    traces += _lanes(reach, proposals, styles)
     chart = Chart(
         "profile",
         f"The dual along g at iteration {iteration}: {counted(len(kinks), 'kink')}",
@@ -65,3 +55,22 @@ def profile_chart(
         right_margin=26,
     )
     return replace(chart, click=("step", None)) if "yours" in styles else chart
+
+
+def _lanes(reach: float, proposals: Mapping[str, Proposal], styles: Mapping[str, Style]) -> Iterator[Trace]:
+    """The rules' names share a trace, since a redraw costs by the trace."""
+    names = []
+    for lane, (method, style) in enumerate(styles.items()):
+        step, gain, calls = proposals.get(method, Proposal(math.nan, math.nan, 0))
+        end, name = min(step, 2 * OVERDRAW * reach), _FULL_NAMES.get(method, style.name)
+        choice = f"α = {plain(step, 2)}{' →' if step > reach else ''}" if step > 0 else "no step"
+        text = f" {name}: {choice}, {counted(calls, 'call')}" if proposals else f" {name}"
+        stroke = charts.in_lanes(charts.lollipop(end, lane + 0.32, style))
+        if method == "yours":
+            label = charts.in_lanes(charts.labels(0, lane - 0.14, [text], style.colour))
+            yield from (charts.markers(end, gain, style, 18), stroke, label)
+        else:
+            yield from map(charts.answer, (charts.markers(end, gain, style, 13), stroke))
+            names.append((lane - 0.14, text, style.colour))
+    heights, texts, colours = zip(*names, strict=True)
+    yield charts.answer(charts.in_lanes(charts.labels(0, heights, texts, colours)))

@@ -60,6 +60,7 @@ class _Work:
 
     share: float = 0.0
     task: str = "Following the adaptive rule"
+    passing: optimize.Ascent | None = None  # on the way to `point`
     point: optimize.Ascent | None = None
     proposals: dict[str, Proposal] = field(default_factory=dict)
     at_point: list[Chart] = field(default_factory=list)
@@ -74,7 +75,7 @@ class _Work:
 def frames(s: StepProfile) -> Iterator[Frame]:
     for work, done in paced(_work(s)):
         drawn = [
-            *work.at_point,
+            *(work.at_point or _on_the_way(work.passing)),
             _photograph(s.levels),
             *([_race(s, work)] if len(work.runs) == len(STEP_RULES) else []),
         ]
@@ -97,7 +98,7 @@ def _facts(work: _Work) -> dict[str, float | str]:
 def _work(s: StepProfile) -> Iterator[_Work]:
     work = _Work()
     for point in stereo_runs.adaptive_at(s.levels, s.iteration, s.gamma0, s.gamma1):
-        work.share = 0.1 * point.iteration / s.iteration
+        work.passing, work.share = point, 0.1 * point.iteration / s.iteration
         yield work
     if point.disagreements:
         work.proposals = {method: point.propose(method, s.step) for method in STEP_RULES}
@@ -122,6 +123,10 @@ def _work(s: StepProfile) -> Iterator[_Work]:
         spent = sum(s.budget if run.stop else run.oracle_calls for run in work.runs.values())
         work.share = 0.3 + 0.7 * spent / (len(races) * s.budget)
         yield work
+
+
+def _on_the_way(run: optimize.Ascent | None) -> list[Chart]:
+    return [dispute_picture("disparities", f"Iteration {run.iteration}", run)] if run else []
 
 
 def _profile(point: optimize.Ascent, proposals: dict[str, Proposal]) -> Chart:

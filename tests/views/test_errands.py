@@ -1,13 +1,14 @@
 import itertools
 import math
 import os
+import signal
 import subprocess
 import sys
 import time
 
 import pytest
 
-from ttmrf_core.views import errands, uploads
+from ttmrf_core.views import errands, helper, uploads
 
 
 def finished(key, function, *arguments):
@@ -19,6 +20,22 @@ def finished(key, function, *arguments):
 def test_a_call_runs_once_in_another_process():
     assert finished("pid", os.getpid) == errands.errand("pid", os.getpid) != os.getpid()
     assert finished("long input", len, b"x" * 5_000_000) == 5_000_000
+
+
+def test_a_helper_takes_the_next_call_unless_it_has_died_or_waited_too_long(monkeypatch):
+    def wait_for_the_end_of(pid):
+        while pid in [idle._process.pid for idle in list(helper._idle) if idle._process.poll() is None]:
+            time.sleep(0.02)
+
+    first = finished("first", os.getpid)
+    with pytest.raises(ValueError, match="invalid literal"):
+        finished("between", int, "x")
+    assert finished("second", os.getpid) == first
+    os.kill(first, signal.SIGTERM)
+    wait_for_the_end_of(first)
+    monkeypatch.setattr(helper, "IDLE_SECONDS", 0)
+    wait_for_the_end_of(third := finished("third", os.getpid))
+    assert finished("fourth", os.getpid) not in (first, third)
 
 
 def test_failures_come_back_with_their_cause(monkeypatch):

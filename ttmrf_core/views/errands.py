@@ -1,18 +1,16 @@
-"""Run a call that cannot be sliced in a process of its own, which is ended once nobody asks for its result."""
+"""Run a call that cannot be sliced in another process, which is ended once nobody asks for its result."""
 
-import contextlib
-import os
 import pickle
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
-from typing import IO, Any, Generic, NamedTuple, TypeVar
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from cachetools import LRUCache
+
+from .helper import Helper
 
 T = TypeVar("T")
 
@@ -20,7 +18,6 @@ POLL_SECONDS = 0.2  # how soon a view should ask again
 TIME_LIMIT = 180.0
 ABANDONED_AFTER = 2.0
 
-_ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1")
 _workers = ThreadPoolExecutor(2, "ttmrf errands")
 _lock = threading.Lock()
 _running: dict[Hashable, Future[None]] = {}
@@ -80,54 +77,16 @@ def _supervise(key: Hashable, call: bytes) -> None:
 def _run(key: Hashable, call: bytes, wanted: Callable[[], bool]) -> bytes | None:
     if not wanted():
         return None
-    search_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
-    environment = os.environ | _ONE_THREAD | {"PYTHONPATH": search_path}
-    command, start = [sys.executable, "-P", "-m", __name__], time.monotonic()
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
-        assert process.stdin is not None
-        process.stdin.write(call)
-        process.stdin.close()
-        listener = threading.Thread(target=_listen, args=(key, process.stdout), daemon=True)
-        listener.start()
-        while listener.is_alive() and wanted() and time.monotonic() - start < TIME_LIMIT:
-            listener.join(POLL_SECONDS)
-        if cut_short := listener.is_alive():
-            process.kill()
-            listener.join()
-    if cut_short:
+    helper, start = Helper.hire(), time.monotonic()
+    listener = threading.Thread(target=helper.call, args=(call, partial(_newest.__setitem__, key)), daemon=True)
+    listener.start()
+    while listener.is_alive() and wanted() and time.monotonic() - start < TIME_LIMIT:
+        listener.join(POLL_SECONDS)
+    if listener.is_alive():
+        helper.kill()
+        listener.join()
+        helper.release()
         return _newest.get(key, pickle.dumps(ValueError(f"this took over {TIME_LIMIT:.0f} s"))) if wanted() else None
-    if process.returncode or key not in _newest:
+    if not helper.release() or key not in _newest:
         return pickle.dumps(ValueError("the helper process failed, perhaps for lack of memory"))
     return _newest[key]
-
-
-def _listen(key: Hashable, output: IO[bytes]) -> None:
-    with contextlib.suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            _newest[key] = pickle.load(output)
-
-
-def _serve() -> None:
-    def reply(result: object) -> None:
-        try:
-            pickle.dump(pickle.dumps(result), sys.stdout.buffer)
-            sys.stdout.buffer.flush()
-        except BrokenPipeError:  # The server has gone.
-            os._exit(0)
-
-    def end_with(server: int) -> None:
-        while os.getppid() == server:
-            time.sleep(POLL_SECONDS)
-        os._exit(0)
-
-    threading.Thread(target=end_with, args=(os.getppid(),), daemon=True).start()
-    function, arguments = pickle.load(sys.stdin.buffer)
-    try:
-        for result in function(*arguments):
-            reply(result)
-    except ValueError as error:
-        reply(ValueError(str(error)))
-
-
-if __name__ == "__main__":
-    _serve()

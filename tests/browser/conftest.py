@@ -60,6 +60,8 @@ def new_tab(browser, profile):
         else:
             spare.sort(key=lambda page: page.url == resting_place(server.url))
             page = spare.pop() if spare else profile.new_page()
+            if not page.url.startswith(server.url):
+                page.goto("about:blank")  # Another server's page might still ask it for something.
         page.set_default_timeout(PATIENCE_MS)
         tabs[tab := Tab(page, server.url)] = keep and page.context is profile
         return tab

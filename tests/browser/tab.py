@@ -16,6 +16,11 @@ PICTURE = """() => [...document.querySelectorAll(".js-plotly-plot")].flatMap((pl
   return [...describe(".trace path, .trace text, .hm image"), ...describe(".xtick text, .ytick text").sort()];
 })"""
 
+FITTED = """() => [...document.querySelectorAll(".js-plotly-plot")].every((plot) => {
+  const { width, height } = plot.getBoundingClientRect();
+  return width < 10 || `${[width, height].map(Math.floor)}` === `${[plot.layout.width, plot.layout.height]}`;
+})"""
+
 
 def upload(place, name, content, which=0):
     """Give text or bytes to one of the file inputs in `place`."""
@@ -102,7 +107,12 @@ class Tab:
     def settle(self):
         self.page.wait_for_selector(AT_REST)
         self.page.wait_for_selector(".js-plotly-plot .main-svg")
-        return self.frames(2)
+        return self.fitted()
+
+    def fitted(self):
+        """Wait until the layout has settled, and each chart has been drawn for its size."""
+        self.frames(3).page.wait_for_function(FITTED)
+        return self
 
     def frames(self, count):
         self.page.evaluate("async (count) => { while (count--) await new Promise(requestAnimationFrame); }", count)

@@ -6,6 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.harness import FORWARD
+from tests.browser.test_dragging import COUNT_REACTS
 from ttmrf_core.views.catalog import TOPICS
 
 SPARE = """() => {
@@ -57,9 +58,15 @@ def test_no_view_scrolls_on_a_projector_or_sideways_on_a_phone(tab, topic):
         screens.reverse()  # to begin on the one that is set
         for width, height in screens:
             tab.page.set_viewport_size({"width": width, "height": height})
-            tab.frames(4)
+            tab.fitted()
             across, down = tab.page.evaluate(SPARE)
             assert (across, down * (width > 390), tab.page.evaluate(CUT_LEGENDS)) == (0, 0, []), (view.name, width)
+
+
+def test_a_chart_is_drawn_once_for_a_new_size(tab):
+    tab.open("state_evolution?view=matrix&projector=1").page.evaluate(COUNT_REACTS)
+    tab.page.set_viewport_size({"width": 1024, "height": 768})
+    assert tab.fitted().frames(8).page.evaluate("reacts") == 2
 
 
 def test_the_charts_follow_the_theme_and_a_photograph_stays_as_it_is(tab):

@@ -1,6 +1,6 @@
 // One chart: draws each figure in the cheapest way that gives the same picture, and keeps the zoom.
 
-import { element, keepTallest, setText } from "./dom.js";
+import { element, keepTallest, same, setText } from "./dom.js";
 import { decodedData, plottable } from "./figure.js";
 import { labelsThatFit, lookOf } from "./look.js";
 import { DATA_KEYS, Plotly, patch } from "./plotly.js";
@@ -9,6 +9,7 @@ const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: fal
 const AXES = ["xaxis", "yaxis", "yaxis2"];
 const LEAST_FILL = 0.2; // An axis that is held gives way once the data fill less of it than this.
 const HEADROOM = 0.25; // It grows by this share more than it must, so that it need not move again in the next frame.
+const QUIET_FRAMES = 3; // A new layout settles in steps, or replaces the chart, so a redraw waits for as many.
 // What a key does to a focused chart: the axes' new length, and how far x and y move, as shares of the old length.
 const KEYS = {
   "+": [0.8, 0, 0],
@@ -24,14 +25,16 @@ export class Chart {
   #caption = element("figcaption");
   #plot = element("div", { className: "ttmrf-canvas", role: "img", tabIndex: 0, ariaKeyShortcuts: "Plus - 0" });
   #reset = element("button", { className: "ttmrf-reset", hidden: true, onclick: () => this.#unzoom() }, "Reset zoom");
-  #observer = new ResizeObserver(() => this.restyle());
+  #observer = new ResizeObserver(() => this.#restyleAfter(this.#drawn ? QUIET_FRAMES : 0));
   #captionObserver = keepTallest(this.#caption);
   #onDark;
   #onClick;
   #look = null;
+  #labels = 1; // the factor on their size at which they fit
+  #restyleRequest = 0;
   #figure = null;
   #hold = false;
-  #drawn = null; // { structure, data, ranges } of what is on screen
+  #drawn = null; // { parts, look, data, ranges } of what is on screen
   #zoom = {};
   #canPatch = true;
 
@@ -54,6 +57,7 @@ export class Chart {
   }
 
   destroy() {
+    cancelAnimationFrame(this.#restyleRequest);
     this.#observer.disconnect();
     this.#captionObserver.disconnect();
     Plotly.purge(this.#plot);
@@ -61,9 +65,7 @@ export class Chart {
 
   /** Follow the theme, the mode and the size. */
   restyle() {
-    const { width, height } = this.#plot.getBoundingClientRect();
-    const size = { width: Math.floor(width), height: Math.floor(height) };
-    this.#look = Math.min(width, height) >= 10 ? { ...size, ...lookOf(this.#plot), labels: 1 } : null;
+    this.#measure();
     this.#draw();
   }
 
@@ -72,22 +74,40 @@ export class Chart {
     return { ...this.#zoom };
   }
 
+  #restyleAfter(frames) {
+    cancelAnimationFrame(this.#restyleRequest);
+    if (frames === 0) this.restyle();
+    else this.#restyleRequest = requestAnimationFrame(() => this.#restyleAfter(frames - 1));
+  }
+
+  #measure() {
+    const { width, height } = this.#plot.getBoundingClientRect();
+    const size = { width: Math.floor(width), height: Math.floor(height) };
+    const look = Math.min(width, height) >= 10 ? { ...size, ...lookOf(this.#plot) } : null;
+    if (!same(look, this.#look)) [this.#look, this.#labels] = [look, 1];
+  }
+
   #draw() {
     if (!this.#figure || !this.#look) return;
+    const parts = JSON.stringify([this.#figure.data, this.#figure.layout], withoutData);
+    if (parts !== this.#drawn?.parts) this.#measure(); // New text may have changed the size, and one redraw will do.
+    if (!this.#look) return;
     const next = {
-      structure: JSON.stringify([this.#figure.data, this.#figure.layout, this.#look], withoutData),
+      parts,
+      look: [this.#look, this.#labels],
       data: this.#figure.data.map((trace) => DATA_KEYS.map((key) => trace[key]?.bdata ?? trace[key]).join("\n")),
       ranges: this.#ranges(),
     };
-    if (!this.#canPatch || next.structure !== this.#drawn?.structure || !this.#patch(next)) this.#react(next);
+    const patchable = this.#canPatch && parts === this.#drawn?.parts && same(next.look, this.#drawn.look);
+    if (!patchable || !this.#patch(next)) this.#react(next);
     this.#drawn = next;
     if (!this.#hold && this.#reset.hidden) this.#fitLabels();
   }
 
   #fitLabels() {
-    const labels = labelsThatFit(this.#plot, this.#look.labels);
-    if (labels === this.#look.labels) return;
-    this.#look.labels = labels;
+    const labels = labelsThatFit(this.#plot, this.#labels);
+    if (labels === this.#labels) return;
+    this.#labels = labels;
     this.#draw();
   }
 
@@ -118,7 +138,7 @@ export class Chart {
   }
 
   #react({ ranges }) {
-    const { data, layout } = plottable(this.#figure, ranges, this.#look, this.#onDark);
+    const { data, layout } = plottable(this.#figure, ranges, { ...this.#look, labels: this.#labels }, this.#onDark);
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // A swipe scrolls the page.
     Plotly.react(this.#plot, data, layout, CONFIG);
     if (!this.#drawn) this.#listen();

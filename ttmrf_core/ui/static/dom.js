@@ -5,6 +5,8 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
+export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
 /** Leaves the node alone if it already says `text`, so that screen readers do not repeat it. */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;

@@ -2,7 +2,7 @@
 // current settings, and commits those to the address bar when the hand comes to rest.
 
 import { Chart } from "./chart.js";
-import { element, keepTallest, setText } from "./dom.js";
+import { element, keepTallest, same, setText } from "./dom.js";
 import { Fit } from "./fit.js";
 import { Lanes } from "./lanes.js";
 import { Sliders } from "./sliders.js";
@@ -27,8 +27,6 @@ export function render(component, data) {
 
 /** What the panel on the page shows at this moment, or nothing if there is no panel. */
 export const snapshot = () => newest?.snapshot();
-
-const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 class Panel {
   #node = element("div", { className: "ttmrf-panel" });
@@ -225,11 +223,11 @@ class Panel {
   #paint() {
     this.#node.ariaBusy = String(!this.#settled || this.#moving);
     if (!this.#frame) return;
+    setText(this.#reading, this.#frame.reading); // first, since it may take room from the charts
     for (const [name, chart] of this.#charts) {
       const figure = this.#frame.charts.find((candidate) => candidate.name === name);
       chart.node.classList.toggle("ttmrf-stale", !figure);
       if (figure) chart.show(figure, this.#moving);
     }
-    setText(this.#reading, this.#frame.reading);
   }
 }

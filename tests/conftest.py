@@ -19,9 +19,9 @@ GROUPS = {
     "minimisers": ("optimize/",),
     "trains": ("mrf/", "inference/", "tt/"),
     "recovery": ("amp/",),
+    "pages": ("browser/test_shipped.py", "browser/test_screens.py", "browser/test_views.py"),
     "corners": ("views/test_corners.py",),
     "school": ("browser/test_connection.py", "browser/test_player.py"),
-    "pages": ("browser/test_shipped.py", "browser/test_screens.py", "browser/test_views.py"),
     "dragging": ("browser/test_dragging.py",),
     "views": ("views/", "teaching/"),
 }

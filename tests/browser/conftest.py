@@ -15,8 +15,12 @@ from tests.browser.tab import Tab, resting_place
 
 PATIENCE_MS = 60_000  # These tests assert what happens, never how soon.
 expect.set_options(timeout=PATIENCE_MS)
-# Tabs share their compiled scripts. V8's best compiler would not pay, and a larger heap is collected less often.
-_V8 = "--no-turbofan --min-semi-space-size=64 --initial-old-space-size=512 --single-threaded-gc --no-flush-bytecode"
+# Tabs share their compiled scripts. Optimising compilers would not pay, a larger heap is collected less often, and
+# Playwright's stack traces would have each function parsed again for its source positions.
+_V8 = (
+    "--no-maglev --no-turbofan --min-semi-space-size=64 --initial-old-space-size=512 --single-threaded-gc "
+    "--no-flush-bytecode --no-enable-lazy-source-positions"
+)
 _THRIFT = ["--process-per-site", f"--js-flags={_V8}"]
 
 

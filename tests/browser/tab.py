@@ -77,7 +77,7 @@ class Tab:
         self.page.mouse.up()
         self.page.mouse.move(0, 0)
         self.page.evaluate(FORWARD, resting_place(self.origin))
-        self.panel.wait_for(state="detached")
+        self.page.wait_for_function("!document.querySelector('.ttmrf-panel')")
 
     def _note_visit(self, frame):
         self._visited_lectures |= "/lectures" in frame.url

@@ -4,6 +4,11 @@ from playwright.sync_api import expect
 from tests.browser.test_dragging import drag
 
 
+@pytest.fixture
+def tab(new_tab, school):
+    return new_tab(school)
+
+
 class Proxy:
     """Stands between the page and the live route, and can refuse, cut or swallow."""
 
@@ -28,14 +33,14 @@ class Proxy:
 
 
 @pytest.mark.parametrize(("address", "key"), [("state_evolution", "delta"), ("step_rules?levels=12", "iteration")])
-def test_without_a_socket_it_still_follows_the_drag(tab, new_tab, server, address, key):
+def test_without_a_socket_it_still_follows_the_drag(tab, new_tab, school, address, key):
     Proxy(tab, "refusing")
     during = drag(tab.open(address), key)
     assert len(during["charts"][0]) >= 4
     expect(tab.panel).to_have_attribute("data-lane", "fragment")
     tab.release()
     assert tab.page.evaluate("[watched.blank, watched.remounts]") == [0, 0]
-    assert tab.picture() == new_tab(server).open(tab.page.url).picture()
+    assert tab.picture() == new_tab(school).open(tab.page.url).picture()
 
 
 @pytest.mark.parametrize("fault", ["refusing", "swallowing"])
@@ -54,8 +59,8 @@ def test_a_socket_lost_in_mid_drag_is_bridged_and_comes_back(tab, fault):
     assert tab.page.evaluate("[watched.blank, watched.remounts]") == [0, 0]
 
 
-def test_an_open_page_survives_a_server_restart(new_tab, school):
-    tab = new_tab(school).open("state_evolution")
+def test_an_open_page_survives_a_server_restart(tab, school):
+    tab.open("state_evolution")
     tab.slider("rho").press("End")
     tab.wait_for_link(rho="0.8")
     with school.stopped():
@@ -77,14 +82,12 @@ def test_leaving_a_page_closes_its_socket(tab):
     expect(tab.panel).to_have_count(1)
 
 
-def test_it_works_under_a_base_path(new_tab, school):
-    tab = new_tab(school)
+def test_it_works_under_a_base_path(tab, school):
     for address in (school.url, f"{school.url}/state_evolution"):
         expect(tab.load(address).panel).to_have_attribute("data-lane", "socket")
 
 
-def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(new_tab, school):
-    tab = new_tab(school)
+def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(tab, new_tab, school):
     live, stream = Proxy(tab, "open"), Proxy(tab, "open", "**/_stcore/stream")
     tab.open("state_evolution?projector=1")
     # The sleep begins between the new address and the message that tells the panel of it.

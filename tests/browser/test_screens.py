@@ -13,6 +13,8 @@ SPARE = """() => {
   const main = document.querySelector("[data-testid=stMain]");
   return [main.scrollWidth - main.clientWidth, main.scrollHeight - main.clientHeight];
 }"""
+# The last view's panel may stay beside the new one until Streamlit's run has ended.
+ONLY_PANEL = "(view) => [...document.querySelectorAll('.ttmrf-panel')].map((it) => it.dataset.view).join() === view"
 CUT_LEGENDS = """() => [...document.querySelectorAll(".ttmrf-canvas .legendtext")].filter((text) => {
   const [inner, outer] = [text, text.closest(".ttmrf-canvas")].map((node) => node.getBoundingClientRect());
   return inner.top < outer.top - 2 || inner.right > outer.right + 2 || inner.left < outer.left - 2;
@@ -53,7 +55,7 @@ def test_no_view_scrolls_on_a_projector_or_sideways_on_a_phone(tab, topic):
     screens = [(1024, 768), (390, 800), (1280, 720)]
     for view in topic.views:
         tab.page.evaluate(FORWARD, f"?view={view.name}&projector=1")
-        expect(tab.panel).to_have_attribute("data-view", f"{topic.name}/{view.name}")
+        tab.page.wait_for_function(ONLY_PANEL, arg=f"{topic.name}/{view.name}")
         tab.page.wait_for_selector(".js-plotly-plot .main-svg")
         screens.reverse()  # to begin on the one that is set
         for width, height in screens:

@@ -21,6 +21,9 @@ FITTED = """() => [...document.querySelectorAll(".js-plotly-plot")].every((plot)
   return width < 10 || `${[width, height].map(Math.floor)}` === `${[plot.layout.width, plot.layout.height]}`;
 })"""
 
+# The lectures' uploaders are enabled once the page has no more to ask of the server.
+RESTING = "!document.querySelector('.ttmrf-panel') && document.querySelector('.st-key-lecture [type=file]:enabled')"
+
 
 def upload(place, name, content, which=0):
     """Give text or bytes to one of the file inputs in `place`."""
@@ -77,7 +80,7 @@ class Tab:
         self.page.mouse.up()
         self.page.mouse.move(0, 0)
         self.page.evaluate(FORWARD, resting_place(self.origin))
-        self.page.wait_for_function("!document.querySelector('.ttmrf-panel')")
+        self.page.wait_for_function(RESTING)
 
     def _note_visit(self, frame):
         self._visited_lectures |= "/lectures" in frame.url

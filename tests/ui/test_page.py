@@ -34,3 +34,19 @@ def test_a_typed_formula_goes_into_the_link_and_reaches_the_panel(install_toy):
 def test_an_unknown_view_falls_back_with_a_note(install_toy):
     data = panel(opened(install_toy(), view="gone"))
     assert (data["view"], data["notes"]) == ("toy/toy", ["This page has no view “gone”; showing “Toy”."])
+
+
+def test_a_change_whose_value_has_gone_with_its_page_is_ignored():
+    def script():
+        import streamlit as st  # noqa: PLC0415 - AppTest runs this function's source by itself
+
+        from ttmrf_core.ui.callbacks import with_value  # noqa: PLC0415
+
+        taken = st.session_state.setdefault("taken", [])
+        st.text_input("Here", key="here", on_change=with_value("here", taken.append))
+        st.text_input("Gone", on_change=with_value("gone", taken.append))
+
+    app = AppTest.from_function(script).run()
+    for box in app.text_input:
+        box.set_value(box.label)
+    assert (app.run().session_state["taken"], len(app.exception)) == (["Here"], 0)

@@ -1,9 +1,12 @@
 """The work that is kept in the browser: the boxes that write it, and the session's copy."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 from ttmrf_core.teaching.work import Entry, Work
 
+from .callbacks import with_value
 from .component import Component
 
 _keeper, _answer_box = Component("keeper"), Component("answer-box")
@@ -19,12 +22,12 @@ def keep_work(key: str = "keeper", *, listen: bool = True, run_again: bool = Fal
     work = session_work()
     cells = {address.key: cell for address, cell in work.written.items()}
 
-    def absorb() -> None:
-        if isinstance(sent := st.session_state[key].get("cells"), dict):
+    def absorb(state: Mapping[str, object]) -> None:
+        if isinstance(sent := state.get("cells"), dict):
             work.absorb(sent)
 
     data = {"cells": cells, "stamps": work.stamps if listen else None, "due": run_again or not work.loaded}
-    _keeper(key, data, on_cells_change=absorb)
+    _keeper(key, data, on_cells_change=with_value(key, absorb))
 
 
 def answer_box(entry: Entry, field: str, label: str, *, checked_as: str = "", unit: str = "") -> None:

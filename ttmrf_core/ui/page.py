@@ -14,6 +14,7 @@ from ttmrf_core.views.settings import Query, Settings
 from ttmrf_core.views.view import Page, View
 
 from . import projector
+from .callbacks import with_value
 from .panel import live_panel, write_link
 from .stock_controls import selector, stock_controls
 from .toolbar import toolbar
@@ -46,7 +47,8 @@ def show_page(name: str) -> None:
         st.container(key="heading", horizontal=True, vertical_alignment="center"),
     ):
         st.title(page.title, anchor=False, width="content")
-        selector("View", "view", {view.name: view.title for view in page.views}, link.view.name, _change_view)
+        titles = {view.name: view.title for view in page.views}
+        selector("View", "view", titles, link.view.name, with_value("view", _change_view))
     with st.container(key="question", horizontal=True, vertical_alignment="center"):
         st.markdown(link.view.question, width="stretch")
         stock_controls(link.key, link.settings, partial(_change_settings, page))
@@ -56,8 +58,8 @@ def show_page(name: str) -> None:
             _background(link.view)
 
 
-def _change_view() -> None:
-    projector.write_address({"view": st.session_state["view"]})
+def _change_view(name: str) -> None:
+    projector.write_address({"view": name})
 
 
 def _change_settings(page: Page, changes: Query) -> None:

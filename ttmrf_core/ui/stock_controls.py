@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from ttmrf_core.views import uploads
 from ttmrf_core.views.controls import Choice, Choices, Control, Kept, Text, Upload
 from ttmrf_core.views.settings import Query, Settings
+
+from .callbacks import with_value
 
 Change = Callable[[Query], None]
 
@@ -19,7 +22,7 @@ def stock_controls(view: str, settings: Settings, change: Change, shown: Collect
         if shown is not None and name not in shown:
             continue
         key, set_to = f"{view}/{name}", partial(_set, change, name)
-        changed = partial(_changed, set_to, key, control)
+        changed = with_value(key, partial(_changed, set_to, control))
         if isinstance(control, Choice) and control.more:
             menu = menu or st.popover(control.show(value), key=f"{key}/menu")
             st.session_state[key] = value
@@ -98,8 +101,7 @@ def _set(change: Change, name: str, value: str) -> None:
     change({name: value})
 
 
-def _changed(set_to: Callable[[str], None], key: str, control: Control) -> None:
-    value = st.session_state[key]
+def _changed(set_to: Callable[[str], None], control: Control, value: Any) -> None:
     if isinstance(control, Upload):
         set_to(uploads.store(value.name, value.getvalue()) if value else "")
     elif not isinstance(control, Choices):

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ttmrf_core.teaching.prose import literal
 from ttmrf_core.teaching.shelf import Shelf
 from ttmrf_core.teaching.work_file import MAX_BYTES, open_work, write_work
 from ttmrf_core.views.numbers import counted
 
+from .callbacks import with_value
 from .kept_work import session_work
 
 
@@ -32,8 +34,8 @@ def file_taker(label: str, key: str, take: Callable[[bytes, str], str], most: in
     """An uploader that hands each file to `take` once, shows its message or its ValueError, and is empty again."""
     count, message, taken = st.session_state.get(f"{key} outcome", (0, "", True))
 
-    def changed() -> None:
-        if file := st.session_state[f"{key}-{count}"]:
+    def changed(file: UploadedFile | None) -> None:
+        if file:
             try:
                 outcome = take(file.getvalue(), file.name), True
             except ValueError as error:
@@ -43,7 +45,7 @@ def file_taker(label: str, key: str, take: Callable[[bytes, str], str], most: in
     st.file_uploader(
         label,
         key=f"{key}-{count}",
-        on_change=changed,
+        on_change=with_value(f"{key}-{count}", changed),
         max_upload_size=most // 1_000_000,
         disabled=not session_work().loaded,
     )

@@ -50,16 +50,20 @@ class Timing(NamedTuple):
     longest_slice: float
 
 
-def corners(view: View[Any]) -> Iterator[Settings]:
-    """Every combination of the sliders' ends and the choices. The seed stays at its default."""
+def corners(view: View[Any], seed: int = 0) -> Iterator[Settings]:
+    """Every combination of the sliders' ends and the choices, once and in a random order. The view's seed stays."""
     ends: dict[str, list[Any]] = {}
     for key, control, _, _ in view.settings().entries():
         if isinstance(control, Slider) and key != "seed":
             ends[key] = [control.low, control.high]
         elif isinstance(control, Choice):
             ends[key] = list(control.options)
-    for values in itertools.product(*ends.values()):
-        yield view.settings.from_query(dict(zip(ends, map(link_text, values), strict=True)))[0]
+    combinations, seen = list(itertools.product(*ends.values())), set()
+    random.Random(seed).shuffle(combinations)
+    for values in combinations:
+        if (corner := view.settings.from_query(dict(zip(ends, map(link_text, values), strict=True)))[0]) not in seen:
+            seen.add(corner)
+            yield corner
 
 
 def timed(view: View[Any], settings: Settings) -> Timing:
@@ -77,8 +81,7 @@ def timed(view: View[Any], settings: Settings) -> Timing:
 
 def sampled(view: View[Any]) -> dict[Settings, Timing]:
     WARM_UP.hurry(view).result()
-    every = list(dict.fromkeys(corners(view)))
-    return {corner: timed(view, corner) for corner in random.Random(0).sample(every, min(len(every), MOST_CORNERS))}
+    return {corner: timed(view, corner) for corner in itertools.islice(corners(view), MOST_CORNERS)}
 
 
 def worst(what: str, times: Mapping[Settings, float], target: float) -> Row:

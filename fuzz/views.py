@@ -122,8 +122,7 @@ def run(view: View[Any], settings: Settings, patience: float) -> bool:
 def sweep(name: str, points: int, seconds: float, patience: float, seed: int) -> int:
     """Random points and then every corner, for as long as the time lasts. Returns the number of distinct faults."""
     view, counts, faults = VIEWS[name], Counter[str](), set()
-    every = list(dict.fromkeys(corners(view)))
-    Random(seed).shuffle(every)
+    every = list(corners(view, seed))
     WARM_UP.hurry(view).result()
     end = _clock() + seconds
     for kind, chosen in (("random", itertools.islice(random_settings(view, seed), points)), ("corners", every)):

@@ -13,17 +13,22 @@ settings.register_profile(
 settings.load_profile("seeded")
 tune_process()
 
+
+def _in_browser(*names):
+    return tuple(f"browser/test_{name}.py" for name in names)
+
+
 # Two processes share the tests. One takes a whole group, so that the other neither compiles the same kernels nor starts
 # the same server beside it. The groups are handed out in this order, and then every other file by itself.
 GROUPS = {
     "minimisers": ("optimize/",),
     "trains": ("mrf/", "inference/", "tt/"),
     "recovery": ("amp/",),
-    "pages": ("browser/test_shipped.py", "browser/test_screens.py", "browser/test_views.py"),
+    "server": _in_browser("shipped", "screens", "views", "dragging", "step_lab", "playing"),
     "corners": ("views/test_corners.py",),
-    "school": ("browser/test_connection.py", "browser/test_player.py"),
-    "dragging": ("browser/test_dragging.py",),
-    "views": ("views/", "teaching/"),
+    "school": _in_browser("connection", "player", "markup", "sharing", "pages", "install"),
+    "views": ("views/",),
+    "teaching": ("teaching/",),
 }
 
 

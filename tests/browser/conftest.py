@@ -46,28 +46,34 @@ def school(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def profile(browser):
-    return browser.new_context(viewport=VIEWPORT)
+def profiles(browser):
+    """Ours, and a stranger's."""
+    return [browser.new_context(viewport=VIEWPORT) for _ in range(2)]
 
 
 @pytest.fixture
-def new_tab(browser, profile):
-    """A `stranger` has a browser profile of their own, and so has a tab with other options.
+def site(request):
+    """The server of the test's group."""
+    in_school = request.node.get_closest_marker("xdist_group").args == ("school",)
+    return request.getfixturevalue("school" if in_school else "server")
 
-    A tab on a server that ends with the test is not one to `keep`.
-    """
-    tabs, spare = {}, list(profile.pages)
 
-    def create(server, stranger=False, keep=True, **options):
-        if stranger or options:
+@pytest.fixture
+def new_tab(browser, profiles, site):
+    """A `stranger` has another browser profile. A tab with options, or on a server of its own, is for one test."""
+    tabs = {}
+
+    def create(server=site, stranger=False, **options):
+        profile = profiles[stranger]
+        spare = [page for page in profile.pages if all(tab.page is not page for tab in tabs)]
+        if options:
             page = browser.new_page(viewport=VIEWPORT, **options)
+        elif spare and server is site:
+            page = max(spare, key=lambda page: page.url == resting_place(site.url))
         else:
-            spare.sort(key=lambda page: page.url == resting_place(server.url))
-            page = spare.pop() if spare else profile.new_page()
-            if not page.url.startswith(server.url):
-                page.goto("about:blank")  # Another server's page might still ask it for something.
+            page = profile.new_page()
         page.set_default_timeout(PATIENCE_MS)
-        tabs[tab := Tab(page, server.url)] = keep and page.context is profile
+        tabs[tab := Tab(page, server.url)] = server is site and not options
         return tab
 
     yield create
@@ -77,5 +83,5 @@ def new_tab(browser, profile):
 
 
 @pytest.fixture
-def tab(new_tab, server):
-    return new_tab(server)
+def tab(new_tab):
+    return new_tab()

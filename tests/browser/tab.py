@@ -72,8 +72,10 @@ class Tab:
         if keep and not self._altered:
             self.page.set_viewport_size(VIEWPORT)
             self.page.emulate_media(color_scheme="light")
-        else:
-            self.page.close()
+            return
+        if keep:  # Its successor keeps the process alive, and the scripts that it has compiled.
+            self.page.context.new_page().goto(f"{self.origin}/_stcore/health")
+        self.page.close()
 
     def _rest(self):
         self.page.evaluate("delete window.watched")

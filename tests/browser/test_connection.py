@@ -4,11 +4,6 @@ from playwright.sync_api import expect
 from tests.browser.test_dragging import drag
 
 
-@pytest.fixture
-def tab(new_tab, school):
-    return new_tab(school)
-
-
 class Proxy:
     """Stands between the page and the live route, and can refuse, cut or swallow."""
 
@@ -33,14 +28,14 @@ class Proxy:
 
 
 @pytest.mark.parametrize(("address", "key"), [("state_evolution", "delta"), ("step_rules?levels=12", "iteration")])
-def test_without_a_socket_it_still_follows_the_drag(tab, new_tab, school, address, key):
+def test_without_a_socket_it_still_follows_the_drag(tab, new_tab, address, key):
     Proxy(tab, "refusing")
     during = drag(tab.open(address), key)
     assert len(during["charts"][0]) >= 4
     expect(tab.panel).to_have_attribute("data-lane", "fragment")
     tab.release()
     assert tab.page.evaluate("[watched.blank, watched.remounts]") == [0, 0]
-    assert tab.picture() == new_tab(school).open(tab.page.url).picture()
+    assert tab.picture() == new_tab().open(tab.page.url).picture()
 
 
 @pytest.mark.parametrize("fault", ["refusing", "swallowing"])
@@ -87,7 +82,7 @@ def test_it_works_under_a_base_path(tab, school):
         expect(tab.load(address).panel).to_have_attribute("data-lane", "socket")
 
 
-def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(tab, new_tab, school):
+def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(tab, new_tab):
     live, stream = Proxy(tab, "open"), Proxy(tab, "open", "**/_stcore/stream")
     tab.open("state_evolution?projector=1")
     # The sleep begins between the new address and the message that tells the panel of it.
@@ -101,4 +96,4 @@ def test_a_page_wakes_from_a_sleep_that_outlasted_its_session(tab, new_tab, scho
     expect(tab.panel).to_have_attribute("data-lane", "fragment")
     live.state, stream.state, stream.deaf_from = "open", "open", None
     tab.wait_for_link(rho="0.8", delta="1", projector="1")
-    assert tab.settle().picture() == new_tab(school).open(tab.page.url).picture()
+    assert tab.settle().picture() == new_tab().open(tab.page.url).picture()

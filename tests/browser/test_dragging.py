@@ -27,7 +27,7 @@ def drag(tab, key, shares=SHARES):
 
 
 @pytest.mark.parametrize(("address", "key", "moving"), FIRST_SLIDERS)
-def test_charts_follow_the_drag_and_end_as_plotly_itself_would_draw_them(tab, new_tab, server, address, key, moving):
+def test_charts_follow_the_drag_and_end_as_plotly_itself_would_draw_them(tab, new_tab, address, key, moving):
     tab.open(address)
     expect(tab.panel).to_have_attribute("data-lane", "socket")
     tab.page.evaluate(COUNT_REACTS)
@@ -35,7 +35,7 @@ def test_charts_follow_the_drag_and_end_as_plotly_itself_would_draw_them(tab, ne
     assert [len(repaints) >= 4 for repaints in during["charts"]] == moving
     tab.release()
     assert tab.page.evaluate("[watched.blank, watched.remounts, reacts]") == [0, 0, 0]
-    assert tab.picture() == new_tab(server).open(tab.page.url).picture()
+    assert tab.picture() == new_tab().open(tab.page.url).picture()
 
 
 @pytest.mark.parametrize(
@@ -47,18 +47,18 @@ def test_charts_follow_the_drag_and_end_as_plotly_itself_would_draw_them(tab, ne
         ("state_evolution", "snr_db"),
     ],
 )
-def test_a_wild_drag_ends_on_the_last_value(tab, new_tab, server, address, key):
+def test_a_wild_drag_ends_on_the_last_value(tab, new_tab, address, key):
     tab.open(address).grab(key)
     for share in (0, 1, 0.1, 0.9, 0.27):
         tab.page.mouse.move(*tab.point_on(key, share), steps=6)
     tab.release()
     assert tab.page.evaluate("[watched.blank, watched.remounts]") == [0, 0]
-    fresh = new_tab(server).open(tab.page.url)
+    fresh = new_tab().open(tab.page.url)
     fresh.expect_value(key, tab.slider(key).get_attribute("aria-valuetext"))
     assert tab.picture() == fresh.picture()
 
 
-def test_if_plotlys_internals_change_it_falls_back_to_react(tab, new_tab, server):
+def test_if_plotlys_internals_change_it_falls_back_to_react(tab, new_tab):
     tab.open("state_evolution").page.evaluate(COUNT_REACTS)
     tab.page.evaluate(
         "for (const plot of document.querySelectorAll('.js-plotly-plot')) plot._fullLayout._plots.xy.plot = null"
@@ -66,7 +66,7 @@ def test_if_plotlys_internals_change_it_falls_back_to_react(tab, new_tab, server
     drag(tab, "delta")
     tab.release()
     assert tab.page.evaluate("reacts") >= len(SHARES)
-    assert tab.picture() == new_tab(server).open(tab.page.url).picture()
+    assert tab.picture() == new_tab().open(tab.page.url).picture()
 
 
 def test_the_label_image_is_never_blank_on_screen(tab):
@@ -122,8 +122,8 @@ def test_marks_and_keys_move_a_logarithmic_slider(tab):
     expect(tab.page.locator(".st-key-formula annotation")).to_contain_text("{0.1}")
 
 
-def test_a_finger_drags(new_tab, server):
-    tab = new_tab(server, has_touch=True).open("state_evolution")
+def test_a_finger_drags(new_tab):
+    tab = new_tab(has_touch=True).open("state_evolution")
     session, before = tab.page.context.new_cdp_session(tab.page), tab.reading.inner_text()
     for kind, share in (("touchStart", 0.474), ("touchMove", 0.4), ("touchMove", 0.2), ("touchMove", 0.0)):
         x, y = tab.point_on("delta", share)

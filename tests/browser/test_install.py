@@ -20,7 +20,7 @@ def test_the_wheel_runs_read_only_from_any_folder_with_its_theme_and_lectures(ne
     # The superuser could write to a read-only folder, so the test is that nothing is written.
     installed = {path: path.stat().st_mtime_ns for path in site.rglob("*")}
     with dashboard(command=[str(command)], environment={"PYTHONPATH": str(site)}) as server:
-        tab = new_tab(server, keep=False).open("state_evolution")
+        tab = new_tab(server).open("state_evolution")
         colour = tab.panel.evaluate("panel => getComputedStyle(panel).getPropertyValue('--st-primary-color')")
         assert colour == "#0068a3"
         assert f"URL: {server.url}" in server.log.read_text()

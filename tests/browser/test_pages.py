@@ -7,7 +7,7 @@ from ttmrf_core.ui.assets import ADDRESS
 
 def test_a_deep_link_to_a_new_server_says_what_it_waits_for_and_then_draws(new_tab, tmp_path):
     with dashboard(environment={"NUMBA_CACHE_DIR": str(tmp_path)}) as server:
-        tab = new_tab(server, keep=False).go("rank_growth?view=two_tensors&side=3")
+        tab = new_tab(server).go("rank_growth?view=two_tensors&side=3")
         expect(tab.page.locator(".ttmrf-status")).to_contain_text("Waiting for numba to compile")
         tab.expect_value("side", "3")
         expect(tab.reading).to_contain_text("the energy needs rank 5")
@@ -57,11 +57,11 @@ def test_bad_values_fall_back_with_a_note_that_stays_text(tab):
     tab.wait_for_link(side="2", temperature="2", tolerance="0.0123456")
 
 
-def test_two_tabs_of_one_browser_keep_their_own_settings_and_mode(tab, server):
+def test_two_tabs_of_one_browser_keep_their_own_settings_and_mode(tab):
     before = tab.open("state_evolution").picture()
     with tab.page.expect_popup() as opened:
         tab.page.evaluate("void open('?projector=1')")
-    other = Tab(opened.value, server.url).settle()
+    other = Tab(opened.value, tab.origin).settle()
     other.slider("delta").press("Home")
     other.wait_for_link(delta="0.05")
     assert tab.picture() == before != other.settle().picture()
@@ -83,6 +83,6 @@ def test_a_component_ignores_data_that_newer_has_overtaken_unless_the_server_is_
           }
           return labels;
         }""",
-        f"/{ADDRESS}",
+        f"{tab.origin}/{ADDRESS}",
     )
     assert labels == ["old 2", "old 2", "new 0"]

@@ -1,6 +1,5 @@
 import json
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.deck import OVERFLOW, Deck
@@ -10,11 +9,6 @@ from ttmrf_core.teaching import load_lecture
 from ttmrf_core.ui.assets import ADDRESS
 
 TOUR, PRACTICE = (load_lecture(FROZEN / f"{name}.toml") for name in ("tour", "practice"))
-
-
-@pytest.fixture
-def tab(new_tab, school):
-    return new_tab(school)
 
 
 def test_a_lecturer_wanders_and_returns_and_the_clicker_leaves_the_slider_alone(tab):
@@ -127,7 +121,7 @@ The rank is @[energy_rnk]."""
     assert deck.part("setup").locator("img, script, [href^=javascript]").count() == 0
     assert [url for url in asked if "probe" in url] == []
 
-    other = new_tab(school, stranger=True).page
+    other = new_tab(stranger=True).page
     other.goto(tab.page.url)
     expect(other.get_by_text("there is no lecture “mine”")).to_be_visible()
 
@@ -152,7 +146,7 @@ def test_work_outlives_a_reload_and_the_server_and_moves_by_file(tab, new_tab, s
     assert [row["result"] for row in rows] == ["right"] * 3
     assert sorted(rows[2]["explanation"]) == sorted("Горячо!")
 
-    other = Deck(new_tab(school, stranger=True), PRACTICE).open(2)
+    other = Deck(new_tab(stranger=True), PRACTICE).open(2)
     assert (other.answer.input_value(), other.right.count()) == ("", 0)
     other.type_number("6")
     expect(other.wrong).to_be_visible()

@@ -36,7 +36,7 @@ def pasted(tab):
 
 
 @pytest.mark.parametrize("plain_http", [False, True])
-def test_the_copied_link_is_the_one_after_the_drag(tab, new_tab, server, plain_http):
+def test_the_copied_link_is_the_one_after_the_drag(tab, new_tab, plain_http):
     if plain_http:
         tab.altered().add_init_script("delete Navigator.prototype.clipboard")
     tab.open("state_evolution").grab("delta")
@@ -48,7 +48,7 @@ def test_the_copied_link_is_the_one_after_the_drag(tab, new_tab, server, plain_h
     tab.page.keyboard.press("Escape")
     expect(tab.page.get_by_role("button", name="Share")).to_be_focused()
     assert link == tab.page.url
-    assert new_tab(server).open(link).picture() == picture
+    assert new_tab().open(link).picture() == picture
 
 
 def test_every_export_shows_the_current_settings_in_light_colours(tab):
@@ -96,7 +96,7 @@ def test_a_view_of_an_upload_says_so_and_keeps_its_name_as_text(tab):
     assert tab.query["model"] not in text
 
 
-def test_a_link_of_two_thousand_characters_restores_a_typed_rule(tab, new_tab, server):
+def test_a_link_of_two_thousand_characters_restores_a_typed_rule(tab, new_tab):
     rule = "a/k" + "−α²×α²+α²×α²" * 30
     tab.open("step_rules?view=own&budget=20").page.get_by_role("textbox").fill(rule)
     tab.page.keyboard.press("Enter")
@@ -106,10 +106,10 @@ def test_a_link_of_two_thousand_characters_restores_a_typed_rule(tab, new_tab, s
     link = share(tab).get_by_label("Link").input_value()
     assert len(link) > 2000
     assert rule in "".join(ElementTree.fromstring(download(tab, "Download SVG")).itertext())
-    assert new_tab(server).open(link).picture() == picture
+    assert new_tab().open(link).picture() == picture
 
 
-def test_the_link_keeps_a_pinned_run(tab, new_tab, server):
+def test_the_link_keeps_a_pinned_run(tab, new_tab):
     before = tab.open("step_rules?view=race&rules=constant").picture()
     tab.page.get_by_role("button", name="Pin").click()
     tab.page.get_by_test_id("stPopoverBody").get_by_role("button").first.click()
@@ -119,5 +119,5 @@ def test_the_link_keeps_a_pinned_run(tab, new_tab, server):
     tab.wait_for_link(step="100")
     picture = tab.settle().picture()
     link = share(tab).get_by_label("Link").input_value()
-    assert new_tab(server).open(link).picture() == picture != before
+    assert new_tab().open(link).picture() == picture != before
     assert "0.03" in link

@@ -47,7 +47,7 @@ def test_a_click_flips_a_spin_again_and_again(tab):
         tab.settle()
 
 
-def test_an_upload_is_solved_follows_the_drag_and_stays_private(tab, new_tab, server):
+def test_an_upload_is_solved_follows_the_drag_and_stays_private(tab, new_tab):
     tab.open("partition_function?view=own").page.get_by_role("button", name="Upload").click()
     upload(tab.page, "<b>lawn<b>.uai", EXAMPLE.replace("\n", "\r\n"))
     expect(tab.reading).to_contain_text("“<b>lawn<b>.uai” has 4 variables")
@@ -62,7 +62,7 @@ def test_an_upload_is_solved_follows_the_drag_and_stays_private(tab, new_tab, se
     tab.page.reload()
     expect(tab.reading).to_contain_text("lawn")
 
-    other = new_tab(server, stranger=True)
+    other = new_tab(stranger=True)
     expect(other.open("partition_function?view=own").reading).to_contain_text("The example")
     expect(other.open("partition_function?view=own&model=guess").page.locator(".ttmrf-notes")).to_contain_text(
         "upload the file again"

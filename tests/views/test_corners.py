@@ -7,7 +7,6 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor
 from urllib.parse import parse_qsl
 
-import numpy as np
 import pytest
 from numba.core import event
 
@@ -39,8 +38,7 @@ def structure(chart):
 def sweep(name):
     """Returns how often numba compiled or loaded a kernel meanwhile."""
     view, structures = VIEWS[name], {}
-    every_corner = list(corners(view))
-    some_corners = [every_corner[index] for index in np.random.default_rng(0).permutation(len(every_corner))[:12]]
+    some_corners = itertools.islice(corners(view), 12)
     with event.install_recorder("numba:compiler_lock") as recorder:
         for settings in [view.settings(), *some_corners, *itertools.islice(random_settings(view), 12)]:
             choices = tuple(entry.value for entry in settings.entries() if not isinstance(entry.control, Slider))

@@ -24,7 +24,7 @@ GROUPS = {
     "minimisers": ("optimize/",),
     "trains": ("mrf/", "inference/", "tt/"),
     "recovery": ("amp/",),
-    "server": _in_browser("shipped", "screens", "views", "dragging", "step_lab", "playing"),
+    "server": (*_in_browser("shipped", "screens", "views", "dragging", "step_lab", "playing"), "ui/"),
     "corners": ("views/test_corners.py",),
     "school": _in_browser("connection", "player", "markup", "sharing", "pages", "install"),
     "views": ("views/",),

@@ -1,7 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.deck import Deck
 from tests.browser.test_dragging import drag
+from tests.browser.test_player import PRACTICE
 
 
 class Proxy:
@@ -54,18 +56,23 @@ def test_a_socket_lost_in_mid_drag_is_bridged_and_comes_back(tab, fault):
     assert tab.page.evaluate("[watched.blank, watched.remounts]") == [0, 0]
 
 
-def test_an_open_page_survives_a_server_restart(tab, school):
-    tab.open("state_evolution")
-    tab.slider("rho").press("End")
+def test_an_open_page_and_a_students_work_survive_a_server_restart(tab, new_tab, school):
+    deck = Deck(new_tab(), PRACTICE).open(3)
+    deck.answer_rightly(PRACTICE.steps[2].exercise)
+    tab.open("state_evolution").slider("rho").press("End")
     tab.wait_for_link(rho="0.8")
     with school.stopped():
         expect(tab.panel).to_have_attribute("data-lane", "fragment")
         before = tab.reading.inner_text()
         tab.slider("delta").press("End")
         expect(tab.page.locator(".ttmrf-status")).to_contain_text("Waiting for the server")
+        deck.explanation.evaluate("box => { box.value = 'Горячо'; box.dispatchEvent(new Event('input')); }")
     expect(tab.panel).to_have_attribute("data-lane", "socket")
     tab.wait_for_link(rho="0.8", delta="1")
     expect(tab.reading).not_to_have_text(before)
+    deck.open(3).tab.expect_value("temperature", "100")
+    expect(deck.right).to_contain_text("worst case")
+    expect(deck.explanation).to_have_value("Горячо")
 
 
 def test_leaving_a_page_closes_its_socket(tab):

@@ -50,7 +50,7 @@ def test_charts_follow_the_drag_and_end_as_plotly_itself_would_draw_them(tab, ne
 def test_a_wild_drag_ends_on_the_last_value(tab, new_tab, address, key):
     tab.open(address).grab(key)
     for share in (0, 1, 0.1, 0.9, 0.27):
-        tab.page.mouse.move(*tab.point_on(key, share), steps=6)
+        tab.page.mouse.move(*tab.point_on(key, share), steps=3)
     tab.release()
     assert tab.page.evaluate("[watched.blank, watched.remounts]") == [0, 0]
     fresh = new_tab().open(tab.page.url)

@@ -126,25 +126,20 @@ The rank is @[energy_rnk]."""
     expect(other.get_by_text("there is no lecture “mine”")).to_be_visible()
 
 
-def test_work_outlives_a_reload_and_the_server_and_moves_by_file(tab, new_tab, school):
+def test_work_outlives_a_reload_and_moves_by_file(tab, new_tab):
     deck = Deck(tab, PRACTICE).open()
     for number, step in enumerate(PRACTICE.steps, 1):
         deck.at(number).answer_wrongly(step.exercise)
         deck.answer_rightly(step.exercise)
         tab.page.keyboard.press("PageDown")
-    with school.stopped():
-        deck.explanation.evaluate("box => { box.value = 'Горячо'; box.dispatchEvent(new Event('input')); }")
-    deck.open(3).tab.expect_value("temperature", "100")
-    expect(deck.right).to_contain_text("worst case")
-    expect(deck.explanation).to_have_value("Горячо")
-    deck.explanation.press_sequentially("!")  # and never left
+    deck.explanation.press_sequentially("Горячо!")  # and never left
     deck.open(3).click("My work")
     with tab.page.expect_download() as download:
         deck.click("Download my work")
     content = download.value.path().read_bytes()
     rows = json.loads(content)["exercises"]
     assert [row["result"] for row in rows] == ["right"] * 3
-    assert sorted(rows[2]["explanation"]) == sorted("Горячо!")
+    assert rows[2]["explanation"] == "Горячо!"
 
     other = Deck(new_tab(stranger=True), PRACTICE).open(2)
     assert (other.answer.input_value(), other.right.count()) == ("", 0)

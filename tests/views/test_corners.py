@@ -1,4 +1,7 @@
-"""Every view at corners and at random settings, in a new process that has done only what a server does at its start."""
+"""Every view at corners and at random settings, in a new process that has done only what a server does at its start.
+
+This is a sample; `python -m fuzz.views` tries every corner.
+"""
 
 import itertools
 import math
@@ -38,9 +41,9 @@ def structure(chart):
 def sweep(name):
     """Returns how often numba compiled or loaded a kernel meanwhile."""
     view, structures = VIEWS[name], {}
-    some_corners = itertools.islice(corners(view), 12)
+    some_corners = itertools.islice(corners(view), 8)
     with event.install_recorder("numba:compiler_lock") as recorder:
-        for settings in [view.settings(), *some_corners, *itertools.islice(random_settings(view), 12)]:
+        for settings in [view.settings(), *some_corners, *itertools.islice(random_settings(view), 8)]:
             choices = tuple(entry.value for entry in settings.entries() if not isinstance(entry.control, Slider))
             for frame in itertools.islice(view.frames(settings), 4):
                 assert_sound(frame)

@@ -1,5 +1,6 @@
 // Records, in window.watched, each animation frame in which a chart's drawn marks changed, as well as
-// blank frames and remounts, until that is replaced or deleted. It knows nothing of the panel, so it can watch any page of plotly charts.
+// blank frames and remounts, for as long as that variable holds the record. It knows nothing of the panel, so it
+// can watch any page of plotly charts.
 (slider) => {
   const find = () => [...document.querySelectorAll(".js-plotly-plot")];
   const marks = (plot) =>

@@ -3,4 +3,4 @@
 The packages `mrf`, `inference`, `tt`, `optimize` and `amp` need no dashboard and work in a notebook.
 """
 
-__version__ = "0.2.1"
+__version__ = "0.2.2"

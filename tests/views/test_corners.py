@@ -1,6 +1,6 @@
 """Every view at corners and at random settings, in a new process that has done only what a server does at its start.
 
-This is a sample; `python -m fuzz.views` tries every corner.
+This is a sample; `python -m fuzz.views` tries many more.
 """
 
 import itertools

@@ -174,3 +174,14 @@ def test_the_gap_has_three_parts_and_only_one_is_the_rules():
     assert early["lp"] == pytest.approx(oracles.lp_optimum(gap_parts.grid(1.0, 0)))
     assert late["not_converged"] < 0.05 < early["relaxation"] == late["relaxation"]
     assert facts(gap_parts, frustration=0)["relaxation"] == 0
+
+
+@pytest.mark.parametrize("name", ["grid", "triangle"])
+def test_the_thick_edges_are_those_that_the_labelling_breaks(name):
+    model = getattr(gap_parts, name)(0.9, 3)
+    labels = np.random.default_rng(0).integers(2, size=model.variable_count)
+    edges = [(scope, table) for scope, table in model.factors() if len(scope) == 2]
+    broken = sum(table[tuple(labels[scope])] > table.min() for scope, table in edges)
+    repelling = sum(table[0, 0] > table[0, 1] for _, table in edges)
+    thick, _, dotted, *_ = gap_parts._picture(model, labels).traces
+    assert [np.isfinite(trace["x"]).sum() / 2 for trace in (thick, dotted)] == [broken, repelling]

@@ -24,6 +24,7 @@ from .result import MinimizeResult, StopReason
 MAX_COLUMNS = 500_000
 _JOB = "the LP relaxation"
 _RANGE = 1e6  # the largest cost that the solver is shown, in units of a small one
+_SMALL = 5000  # columns; up to here the solver's presolve costs more than it saves
 _REFINEMENTS = 8
 
 
@@ -116,10 +117,10 @@ def _solve(costs: Floats, sizes: Ints, agree: Any, sums: Any) -> tuple[float, fl
     unit = float(np.quantile(rises, 0.1, method="lower")) if rises.size else 1.0
     matrix, targets = sparse.vstack([agree, sums]), np.repeat([0.0, 1.0], [agree.shape[0], sums.shape[0]])
     limits = np.column_stack([np.zeros(len(costs)), np.where(possible, np.inf, 0)])
-    terms = np.diff(agree.indptr) + 3
+    terms, options = np.diff(agree.indptr) + 3, {"presolve": len(costs) > _SMALL}
     for _ in range(_REFINEMENTS):
         shown = np.minimum(costs, _RANGE * unit) / unit
-        answer = linprog(shown, A_eq=matrix, b_eq=targets, bounds=limits, method="highs-ds")
+        answer = linprog(shown, A_eq=matrix, b_eq=targets, bounds=limits, method="highs-ds", options=options)
         if answer.status == 2:
             return None
         if answer.status != 0:

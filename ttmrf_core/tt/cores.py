@@ -1,13 +1,22 @@
 """Sums, products and splits of a train's cores, each of which is [left bond, label, right bond]."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ttmrf_core.arrays import Floats
+from ttmrf_core.checks import TooLargeError
 
 from .lapack import condition_bound, svd
 from .splitting import truncation
+
+MAX_NUMBERS = 2**26
+
+
+def require_room(numbers: float, what: str) -> None:
+    if numbers > MAX_NUMBERS:
+        raise TooLargeError(f"{what} needs about 10^{math.log10(numbers):.0f} numbers; the limit is {MAX_NUMBERS:,}")
 
 
 def leading_part(matrix: Floats, tolerance: float) -> tuple[Floats, Floats]:
@@ -36,17 +45,16 @@ def summed_cores(terms: Sequence[Sequence[Floats]]) -> tuple[Floats, ...]:
     """The cores of a sum of trains, from the trains' cores at each place. The inner ones lie along a diagonal."""
     if len(terms) == 1:
         return (np.sum(terms[0], axis=0),)
-    cores = [np.concatenate(terms[0], axis=2)]
-    for parts in terms[1:-1]:
-        width = 0
-        for part in parts:
-            width += part.shape[2]
-        core, top, left = np.zeros((cores[-1].shape[2], part.shape[1], width)), 0, 0
+    bonds = [sum(map(len, parts)) for parts in terms[1:]]
+    shapes = [(left, parts[0].shape[1], right) for left, parts, right in zip(bonds, terms[1:], bonds[1:], strict=False)]
+    require_room(sum(map(math.prod, shapes)), "this sum")
+    cores = list(map(np.zeros, shapes))
+    for core, parts in zip(cores, terms[1:], strict=False):
+        top = left = 0
         for part in parts:
             height, _, width = part.shape
             core[top : (top := top + height), :, left : (left := left + width)] = part
-        cores.append(core)
-    return (*cores, np.concatenate(terms[-1]))
+    return (np.concatenate(terms[0], axis=2), *cores, np.concatenate(terms[-1]))
 
 
 def kron_cores(a: Floats, b: Floats) -> Floats:

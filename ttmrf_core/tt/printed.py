@@ -22,7 +22,7 @@ from .cores import summed_cores
 from .gates import ROUND_OFF
 from .partition import interval_ends
 from .tensors import factor_train, trains_of
-from .train import TensorTrain, require_room
+from .train import TensorTrain
 
 MAX_VARIABLES = 1024
 MAX_RANK = 128
@@ -168,6 +168,5 @@ def _multiply(step: _Step, f: TensorTrain, modes: list[int]) -> tuple[TensorTrai
             term = (terms.pop()[:, 0] @ term.reshape(*term.shape[:2], -1)).reshape(count, 1, *term.shape[2:])
         terms.append(term)
         kept.append(index)
-    require_room(count**2 * sum(term[0].size for term in terms[1:-1]), "this product")
     by_label = [[term[0]] * count if len(term) < count else list(term) for term in terms]
     return TensorTrain(summed_cores(by_label), f.log_scale), kept

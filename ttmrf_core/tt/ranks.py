@@ -14,8 +14,8 @@ from ttmrf_core.jit import kernel
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.grid import DenseGrid, dense_grid, grid_size
 
+from .cores import MAX_NUMBERS
 from .tensors import energy_tensor
-from .train import MAX_NUMBERS
 
 MAX_WORK = 2**37  # cuts × front³
 

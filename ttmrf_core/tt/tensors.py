@@ -11,8 +11,8 @@ from ttmrf_core.arrays import Floats, Ints
 from ttmrf_core.mrf import Model
 from ttmrf_core.mrf.model import summable_model
 
-from .cores import kron_cores
-from .train import TensorTrain, add, require_room
+from .cores import kron_cores, require_room
+from .train import TensorTrain, add
 
 Scope = tuple[int, ...]
 _START, _DONE = 0, 1

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from operator import mul
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,11 +14,10 @@ from numpy.typing import ArrayLike
 from ttmrf_core import checks
 from ttmrf_core.arrays import Floats, Ints
 
-from .cores import joined, kron_cores, leading_part, summed_cores
+from .cores import MAX_NUMBERS, joined, kron_cores, leading_part, require_room, summed_cores
 from .flat import Flat, slice_product
 from .rounding import orthogonalise, truncate
 
-MAX_NUMBERS = 2**26
 _BATCH = 2**16  # numbers
 
 
@@ -207,18 +205,9 @@ def add(trains: Sequence[TensorTrain]) -> TensorTrain:
     """The sum, whose ranks are the sums of the ranks."""
     _require_same_shape(trains)
     terms: list[Sequence[Floats]] = list(zip(*(train.cores for train in trains), strict=True))
-    bonds = [sum(map(len, parts)) for parts in terms]
-    require_room(sum(map(mul, map(mul, bonds, trains[0].shape), [*bonds[1:], 1])), "this sum")
     log_scale = float(max(*(train.log_scale for train in trains), -1e300))
     terms[0] = [train.cores[0] * math.exp(train.log_scale - log_scale) for train in trains]
     return TensorTrain(summed_cores(terms), log_scale)
-
-
-def require_room(numbers: float, what: str) -> None:
-    if numbers > MAX_NUMBERS:
-        raise checks.TooLargeError(
-            f"{what} needs about 10^{math.log10(numbers):.0f} numbers; the limit is {MAX_NUMBERS:,}"
-        )
 
 
 def _kron_all(first: Sequence[Floats], second: Sequence[Floats]) -> tuple[Floats, ...]:

@@ -139,10 +139,11 @@ def _picture(model: mrf.Model, labels: np.ndarray) -> Chart:
     rows, columns = (
         np.divmod(np.arange(64), 8) if len(labels) > 3 else (np.array([6.1, 0.9, 6.1]), np.array([0.5, 3.5, 6.5]))
     )
-    edges = [(scope, table) for scope, table in model.factors() if len(scope) == 2]
-    ends = np.array([scope for scope, _ in edges])
-    repels = np.array([table[0, 0] > table[0, 1] for _, table in edges])
-    unhappy = np.array([table[tuple(labels[scope])] > table.min() for scope, table in edges])
+    edges = np.flatnonzero(np.diff(model.scope_starts) == 2)[:, None]
+    ends = model.scopes[model.scope_starts[edges] + np.arange(2)]
+    tables = model.weights[edges] * model.tables[model.table_starts[edges] + np.arange(4)]  # flat 2 × 2
+    repels = tables[:, 0] > tables[:, 1]
+    unhappy = tables[np.arange(len(edges)), labels[ends] @ [2, 1]] > tables.min(axis=1)
 
     def strokes(chosen: np.ndarray, style: Style, width: float) -> charts.Trace:
         across, down = (charts.segments(*side[ends[chosen]].T) for side in (columns, rows))

@@ -13,6 +13,7 @@ from ttmrf_core.optimize import forest_oracle
 from ttmrf_core.streams import last
 
 from . import charts, lab
+from .binary_models import factors_of_order, roof_dual
 from .charts import Axis, Chart
 from .common import SEED
 from .controls import Choice, Slider
@@ -69,9 +70,7 @@ def _truth(name: str, frustration: float, seed: int) -> _Truth:
     build, split = _MODELS[name]
     model = build(frustration, seed)
     minimum = inference.exact(model).min_energy
-    return _Truth(
-        model, optimize.Decomposition(model, split), min(optimize.minimize(model, "lp").bound, minimum), minimum
-    )
+    return _Truth(model, optimize.Decomposition(model, split), min(roof_dual(model), minimum), minimum)
 
 
 def frames(s: GapParts) -> Iterator[Frame]:
@@ -139,11 +138,9 @@ def _picture(model: mrf.Model, labels: np.ndarray) -> Chart:
     rows, columns = (
         np.divmod(np.arange(64), 8) if len(labels) > 3 else (np.array([6.1, 0.9, 6.1]), np.array([0.5, 3.5, 6.5]))
     )
-    edges = np.flatnonzero(np.diff(model.scope_starts) == 2)[:, None]
-    ends = model.scopes[model.scope_starts[edges] + np.arange(2)]
-    tables = model.weights[edges] * model.tables[model.table_starts[edges] + np.arange(4)]  # flat 2 × 2
+    ends, tables = factors_of_order(model, 2)
     repels = tables[:, 0] > tables[:, 1]
-    unhappy = tables[np.arange(len(edges)), labels[ends] @ [2, 1]] > tables.min(axis=1)
+    unhappy = tables[np.arange(len(ends)), labels[ends] @ [2, 1]] > tables.min(axis=1)
 
     def strokes(chosen: np.ndarray, style: Style, width: float) -> charts.Trace:
         across, down = (charts.segments(*side[ends[chosen]].T) for side in (columns, rows))

@@ -182,7 +182,7 @@ VIEW = View(
     arrangement=Arrangement(("history parts labels",), widths=(5.9, 2.4, 3.7)),
     explanation=(
         "A run knows two numbers: its best dual and its best energy. Between them lie two that it does not know. The "
-        "best that any multipliers can give is the optimum of the **LP relaxation**, here solved by HiGHS, and the "
+        "best that any multipliers can give is the optimum of the **LP relaxation**, here found by a graph cut, and the "
         "true minimum comes from a junction tree.\n\n"
         "A step rule can only shrink the lowest part, **not converged**. The top part, **rounding**, needs a better "
         "way to turn the trees' answers into one labelling. The middle part belongs to the **relaxation** itself. So a "
@@ -193,7 +193,10 @@ VIEW = View(
         "repelling."
     ),
     symbols={r"\text{LP optimum}": "the least energy over the local polytope R, and the maximum of the dual"},
-    source=f"{lab.SLIDES}: “LP relaxation”, and eq. (3).",
+    source=(
+        f"{lab.SLIDES}: “LP relaxation”, and eq. (3). With two labels, its optimum is the roof dual of Hammer, Hansen "
+        "and Simeone (1984)."
+    ),
     code=(triangle, grid, forest_oracle.forest_subgradient),
     warm_up=(GapParts(), GapParts(model="triangle", rule="aggregate_bundle"), GapParts(model="triangle")),
     snippet=snippet,

@@ -182,7 +182,7 @@ VIEW = View(
     arrangement=Arrangement(("history parts labels",), widths=(5.9, 2.4, 3.7)),
     explanation=(
         "A run knows two numbers: its best dual and its best energy. Between them lie two that it does not know. The "
-        "best that any multipliers can give is the optimum of the **LP relaxation**, here found by a graph cut, and the "
+        "best that any multipliers can give is the optimum of the **LP relaxation**, here found by a graph cut. The "
         "true minimum comes from a junction tree.\n\n"
         "A step rule can only shrink the lowest part, **not converged**. The top part, **rounding**, needs a better "
         "way to turn the trees' answers into one labelling. The middle part belongs to the **relaxation** itself. So a "

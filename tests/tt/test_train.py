@@ -156,3 +156,11 @@ def test_a_core_without_entries_is_refused_and_one_of_nan_is_not_taken_for_zero(
     with pytest.raises(ValueError, match="some entries"):
         TensorTrain((np.ones((1, 0, 1)),))
     assert math.isnan(TensorTrain((np.ones((1, 2, 2)), np.full((2, 2, 1), np.nan))).norm())
+
+
+def test_the_outer_cores_of_a_sum_count_towards_the_limit(monkeypatch):
+    monkeypatch.setattr("ttmrf_core.tt.cores.MAX_NUMBERS", 100)
+    train = tt.TensorTrain((np.ones((1, 20, 1)), np.ones((1, 20, 1))))
+    assert (train + train).stored_numbers == 80
+    with pytest.raises(ValueError, match="this sum needs"):
+        train + train + train

@@ -45,10 +45,10 @@ def summed_cores(terms: Sequence[Sequence[Floats]]) -> tuple[Floats, ...]:
     """The cores of a sum of trains, from the trains' cores at each place. The inner ones lie along a diagonal."""
     if len(terms) == 1:
         return (np.sum(terms[0], axis=0),)
-    bonds = [sum(map(len, parts)) for parts in terms[1:]]
-    shapes = [(left, parts[0].shape[1], right) for left, parts, right in zip(bonds, terms[1:], bonds[1:], strict=False)]
+    bonds = [1, *(sum(map(len, parts)) for parts in terms[1:]), 1]
+    shapes = [(left, parts[0].shape[1], right) for left, parts, right in zip(bonds, terms, bonds[1:], strict=False)]
     require_room(sum(map(math.prod, shapes)), "this sum")
-    cores = list(map(np.zeros, shapes))
+    cores = list(map(np.zeros, shapes[1:-1]))
     for core, parts in zip(cores, terms[1:], strict=False):
         top = left = 0
         for part in parts:

@@ -14,12 +14,14 @@ def factors_of_order(model: mrf.Model, order: int) -> tuple[Ints, Floats]:
 
 
 def roof_dual(model: mrf.Model) -> float:
-    """The optimum of the LP relaxation, by one graph cut (Hammer, Hansen and Simeone 1984; Kolmogorov and Rother 2007).
+    """The optimum of the LP relaxation, by one graph cut (Hammer, Hansen and Simeone 1984).
 
     Each variable gets a twin that stands for its negation, and each factor is split between the two. An edge that
     repels joins a variable to the other's twin, which makes it attract. No two edges may join the same variables.
     """
-    count, (alone, unary), (ends, tables) = model.variable_count, *(factors_of_order(model, k) for k in (1, 2))
+    count = model.variable_count
+    alone, unary = factors_of_order(model, 1)
+    ends, tables = factors_of_order(model, 2)
     repels = (tables @ [1, -1, -1, 1] > 0)[:, None]
     ends, tables = ends + repels * [0, count], np.where(repels, tables[:, [1, 0, 3, 2]], tables)
     orders = np.repeat([1, 2], [2 * len(alone), 2 * len(ends)])
